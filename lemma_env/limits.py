@@ -1,0 +1,31 @@
+"""Bounds on input, far above real use, so that nothing can hang or exhaust memory."""
+
+MAX_NODES = 100_000
+"""Nodes in a term, and so also its nesting."""
+
+MAX_CHARACTERS = 2_000_000
+"""Characters in an expression, read or printed."""
+
+MAX_DIGITS = 1_000
+"""Digits in a number, written or computed."""
+
+MAX_NUMBER: int = 10**MAX_DIGITS - 1
+
+MAX_NAME_LENGTH = 64
+"""Characters in a variable's name."""
+
+MAX_BUDGET = 1_000_000
+"""Steps in an episode."""
+
+MAX_GENERATED = 10_000_000
+"""Problems in a generated set."""
+
+MAX_ROW_BYTES = 16 * 2**20
+"""One row of a problem file or a run file."""
+
+MAX_RULE_FILE_BYTES = 2**20
+MAX_CASES = 2_000
+"""Cases in a rule file."""
+
+MAX_PATTERN_NODES = 64
+"""Nodes in one side of a case, or in one guard."""

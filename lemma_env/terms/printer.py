@@ -1,0 +1,74 @@
+"""Terms as text, with only the parentheses that the tree needs."""
+
+from collections.abc import Callable
+
+from lemma_env.errors import LimitError
+from lemma_env.limits import MAX_CHARACTERS, MAX_NODES
+from lemma_env.terms.term import ADD, BRACES, DIV, EQ, FUNCTIONS, MUL, NEG, POW, SUB, Term
+
+PRECEDENCE = {EQ: 1, ADD: 2, SUB: 2, MUL: 3, DIV: 3, NEG: 4, POW: 5}
+_ATOM = 6
+
+# The text between the operands, and the loosest operand on each side that needs no parentheses.
+_INFIX = {
+    EQ: (" = ", 2, 2),
+    ADD: (" + ", 2, 3),
+    SUB: (" - ", 2, 3),
+    MUL: (" * ", 3, 4),
+    DIV: (" / ", 3, 4),
+    POW: ("^", _ATOM, 5),
+}
+_AROUND = {op: (f"{name}(", ")") for name, op in FUNCTIONS.items()} | {BRACES: ("{", "}")}
+
+
+def needs_parentheses(parent: int, operand: int, child: int) -> bool:
+    """Whether the operator `child` is bracketed as operand 1 or 2 of the operator `parent`."""
+    if parent in _AROUND:
+        return False
+    loosest = PRECEDENCE[NEG] if parent == NEG else _INFIX[parent][operand]
+    return PRECEDENCE.get(child, _ATOM) < int(loosest)
+
+
+def to_text(term: Term, abbreviate: Callable[[Term], str | None] | None = None) -> str:
+    """The printed form. Where `abbreviate` gives text for a subterm, that stands in its place."""
+    if abbreviate is None and term.size > MAX_NODES:
+        raise LimitError(f"cannot print a term of more than {MAX_NODES:,} nodes")
+    pieces: list[str] = []
+    length = 0
+    stack: list[tuple[Term, int] | str] = [(term, 0)]
+    while stack:
+        item = stack.pop()
+        if isinstance(item, str):
+            piece = item
+        else:
+            term, loosest = item
+            if abbreviate is not None and (short := abbreviate(term)) is not None:
+                piece = short
+            elif not term.args:
+                piece = str(term.value)
+            else:
+                piece = _open(term, loosest, stack)
+        length += len(piece)
+        if length > MAX_CHARACTERS:
+            raise LimitError(f"cannot print a term of more than {MAX_CHARACTERS:,} characters")
+        pieces.append(piece)
+    return "".join(pieces)
+
+
+def _open(term: Term, loosest: int, stack: list[tuple[Term, int] | str]) -> str:
+    """The text before the first operand. What follows goes on `stack`, last first."""
+    op = term.op
+    if op in _AROUND:
+        before, after = _AROUND[op]
+        stack += (after, (term.args[0], 0))
+        return before
+    before = ""
+    if PRECEDENCE[op] < loosest:
+        before = "("
+        stack.append(")")
+    if op == NEG:
+        stack.append((term.args[0], PRECEDENCE[NEG]))
+        return before + "-"
+    between, left, right = _INFIX[op]
+    stack += ((term.args[1], right), between, (term.args[0], left))
+    return before

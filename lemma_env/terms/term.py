@@ -1,0 +1,233 @@
+"""Immutable terms. They nest thousands deep, so nothing here recurses."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any, NoReturn, TypeVar, cast
+
+T = TypeVar("T")
+
+# An operator's code is also its token in observations, so these never change.
+EQ, ADD, SUB, MUL, DIV, NEG, POW = range(1, 8)
+LN, EXP, SIN, COS, TAN, SQRT, ABS = range(8, 15)
+BRACES = 29  # `{n + m}`, which only the right side of a rule holds
+VAR, NUM = 30, 31
+
+FUNCTIONS = {"ln": LN, "exp": EXP, "sin": SIN, "cos": COS, "tan": TAN, "sqrt": SQRT, "abs": ABS}
+BINARY = frozenset({EQ, ADD, SUB, MUL, DIV, POW})
+
+Position = tuple[int, ...]
+"""A path from the root: 1 is a node's first operand, 2 its second."""
+
+
+class _Draft:
+    __slots__ = ("args", "digest", "op", "size", "value")
+
+    op: int
+    args: tuple[Term, ...]
+    value: Any
+    """A literal's int or a variable's name; None for an operator."""
+    size: int
+    """Nodes, counting a shared subterm each time it occurs."""
+    digest: int
+
+
+class Term(_Draft):
+    """An expression. Equality is structural, and `str(term)` prints it. Make one with `parse`."""
+
+    __slots__ = ()
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("terms are immutable")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("terms are immutable")
+
+    def __hash__(self) -> int:
+        return self.digest
+
+    def __eq__(self, other: object) -> bool:
+        if self is other:
+            return True
+        if not isinstance(other, Term):
+            return NotImplemented
+        return self.digest == other.digest and _same_structure(self, other)
+
+    def __str__(self) -> str:
+        from lemma_env.terms.printer import to_text
+
+        return to_text(self)
+
+    def __repr__(self) -> str:
+        return f"Term({str(self)!r})" if self.size <= 1_000 else f"<Term of {self.size:,} nodes>"
+
+    def __copy__(self) -> Term:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Term:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        rows: list[tuple[int, Any]] = []
+
+        def add_row(term: Term, operand_rows: Sequence[int]) -> int:
+            rows.append((term.op, tuple(operand_rows) or term.value))
+            return len(rows) - 1
+
+        fold(self, add_row)
+        return _from_rows, (rows,)
+
+
+def _make(op: int, args: tuple[Term, ...], value: Any, size: int, digest: int) -> Term:
+    # Filling a draft and then freezing it is three times as fast as object.__setattr__.
+    draft = _Draft()
+    draft.op = op
+    draft.args = args
+    draft.value = value
+    draft.size = size
+    draft.digest = digest
+    draft.__class__ = Term
+    return cast("Term", draft)
+
+
+def node(op: int, left: Term, right: Term | None = None) -> Term:
+    """The operator `op` on one or two operands."""
+    if right is None:
+        return _make(op, (left,), None, left.size + 1, hash((op, left.digest)))
+    digest = hash((op, left.digest, right.digest))
+    return _make(op, (left, right), None, left.size + right.size + 1, digest)
+
+
+def literal(value: int) -> Term:
+    """A non-negative integer."""
+    return _make(NUM, (), value, 1, hash((NUM, value)))
+
+
+def variable(name: str) -> Term:
+    # A str's own hash changes from one process to the next.
+    return _make(VAR, (), name, 1, hash((VAR, zlib.crc32(name.encode()))))
+
+
+def number(value: int | Fraction) -> Term:
+    """A rational as the term that prints as `3`, `-3`, `1 / 2` or `-1 / 2`."""
+    term = literal(abs(value.numerator))
+    if value.numerator < 0:
+        term = node(NEG, term)
+    return term if value.denominator == 1 else node(DIV, term, literal(value.denominator))
+
+
+def _from_rows(rows: list[tuple[int, Any]]) -> Term:
+    terms: list[Term] = []
+    for op, content in rows:
+        if op == NUM:
+            terms.append(literal(content))
+        elif op == VAR:
+            terms.append(variable(content))
+        else:
+            terms.append(node(op, *(terms[row] for row in content)))
+    return terms[-1]
+
+
+def _same_structure(first: Term, second: Term) -> bool:
+    pairs = [(first, second)]
+    seen: set[tuple[int, int]] = set()  # shared subterms would otherwise take exponential time
+    while pairs:
+        one, other = pairs.pop()
+        if one is other:
+            continue
+        if one.op != other.op or one.value != other.value:
+            return False
+        if one.size > 64:
+            if (id(one), id(other)) in seen:
+                continue
+            seen.add((id(one), id(other)))
+        pairs += zip(one.args, other.args, strict=True)
+    return True
+
+
+def walk(term: Term) -> Iterator[Term]:
+    """Every node of `term`, in prefix order."""
+    stack = [term]
+    while stack:
+        term = stack.pop()
+        yield term
+        stack += term.args[::-1]
+
+
+def fold(
+    term: Term,
+    combine: Callable[[Term, Sequence[T]], T],
+    is_leaf: Callable[[Term], bool] | None = None,
+) -> T:
+    """Compute `combine(node, results for its operands)` from the leaves up.
+
+    A shared subterm is visited once. Nodes for which `is_leaf` holds are not entered.
+    """
+    results: dict[int, T] = {}
+    stack = [term]
+    while stack:
+        top = stack[-1]
+        if id(top) in results:
+            stack.pop()
+            continue
+        operands = () if is_leaf is not None and is_leaf(top) else top.args
+        waiting = [operand for operand in operands if id(operand) not in results]
+        if waiting:
+            stack += waiting[::-1]
+        else:
+            results[id(stack.pop())] = combine(top, [results[id(each)] for each in operands])
+    return results[id(term)]
+
+
+def substitute(term: Term, replacements: dict[Term, Term]) -> Term:
+    """`term` with every outermost occurrence of a key replaced by its value."""
+
+    def rebuild(old: Term, operands: Sequence[Term]) -> Term:
+        return node(old.op, *operands) if operands else replacements.get(old, old)
+
+    return fold(term, rebuild, replacements.__contains__)
+
+
+def variables(*terms: Term) -> list[str]:
+    """The names in `terms`, each once, in order of appearance."""
+    return list(dict.fromkeys(n.value for term in terms for n in walk(term) if n.op == VAR))
+
+
+def is_natural(term: Term) -> bool:
+    """Whether `term` is built from literals, `+` and `*` alone."""
+    return all(part.op in (NUM, ADD, MUL) for part in walk(term))
+
+
+def subterm(term: Term, position: Position) -> Term:
+    for operand in position:
+        term = term.args[operand - 1]
+    return term
+
+
+def position_of(term: Term, index: int) -> Position:
+    """The position of the node that comes `index`-th in prefix order."""
+    path = []
+    while index:
+        skipped = term.args[0].size
+        second = index > skipped
+        index -= 1 + second * skipped
+        term = term.args[second]
+        path.append(1 + second)
+    return tuple(path)
+
+
+def replace_at(term: Term, position: Position, replacement: Term) -> Term:
+    """`term` with `replacement` at `position`. Everything off the path is shared."""
+    ancestors = []
+    for operand in position:
+        ancestors.append(term)
+        term = term.args[operand - 1]
+    for operand in reversed(position):
+        parent = ancestors.pop()
+        if operand == 1:
+            replacement = node(parent.op, replacement, *parent.args[1:])
+        else:
+            replacement = node(parent.op, parent.args[0], replacement)
+    return replacement
