@@ -64,7 +64,8 @@ def needs_extra(extra: str, feature: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"{feature} needs {error.name}; in a checkout of lemma-env, run: pip install '.[{extra}]'"
+            f"{feature} needs {error.name}; "
+            f"in a checkout of lemma-env, run: pip install '.[{extra}]'"
         ) from error
 
 

@@ -104,7 +104,9 @@ class _Parser:
             elif token[0] in FUNCTIONS:
                 bracket = next(tokens, None)
                 if bracket is None or bracket[0] != "(":
-                    raise self.refuse(token.start(), f"{token[0]} is a function: write {token[0]}(x)")
+                    raise self.refuse(
+                        token.start(), f"{token[0]} is a function: write {token[0]}(x)"
+                    )
                 self.operators.append((FUNCTIONS[token[0]], bracket.start()))
                 self.nodes += 1
             else:
@@ -117,7 +119,9 @@ class _Parser:
         if previous is None:
             raise self.refuse(0, "the expression is empty")
         if wants_operand:
-            raise self.refuse(len(self.text.rstrip()), "the expression ends where an operand is due")
+            raise self.refuse(
+                len(self.text.rstrip()), "the expression ends where an operand is due"
+            )
         self.reduce(0)
         if self.operators:
             offset = self.operators[-1][1]
@@ -142,7 +146,10 @@ class _Parser:
             self.operators.append((NEG, token.start()))
             self.nodes += 1
         elif word in _OPERATORS or word == ")":
-            mend = {"+": ": there is no unary plus", "=": ": an equation has one = between its sides"}
+            mend = {
+                "+": ": there is no unary plus",
+                "=": ": an equation has one = between its sides",
+            }
             raise self.refuse(token.start(), f"an operand is due before {word}{mend.get(word, '')}")
         else:
             raise self.unknown(token)
@@ -203,7 +210,10 @@ class _Parser:
                 mend = "; write ln for the natural logarithm"
             else:
                 mend = did_you_mean(before.lower(), FUNCTIONS) if len(before) > 1 else ""
-            mend = mend or f"; the functions are {', '.join(FUNCTIONS)}, and a product is {before} * (...)"
+            mend = (
+                mend
+                or f"; the functions are {', '.join(FUNCTIONS)}, and a product is {before} * (...)"
+            )
             return self.refuse(previous.start(), f"unknown function {before}{mend}")
         if previous.lastindex == _NUMBER:
             if token.lastindex == _NUMBER:

@@ -58,7 +58,9 @@ def value_at(term: Term, point: Point) -> Real:
         if len(operands) == 1:
             return _unary(part.op, operands[0])
         value = _binary(part.op, *operands)
-        return inexact(value) if isinstance(value, Fraction) and _bits(value) > _EXACT_BITS else value
+        return (
+            inexact(value) if isinstance(value, Fraction) and _bits(value) > _EXACT_BITS else value
+        )
 
     return ops.fold(term, combine)
 

@@ -45,7 +45,9 @@ def _converge(before: Term, after: Term, openings: int, up_to_a_factor: bool) ->
             closed = [part for part in in_old | in_new if part.args and part not in opaque]
             if not closed:
                 break
-            part = max(closed, key=lambda each: (each not in in_old or each not in in_new, each.size))
+            part = max(
+                closed, key=lambda each: (each not in in_old or each not in in_new, each.size)
+            )
             quotient = _open(part)
             if quotient is None:
                 opaque.add(part)
@@ -94,7 +96,9 @@ def _open(term: Term) -> tuple[Polynomial, Polynomial] | None:
     if op == ops.DIV:
         if second.op != ops.NUM:
             return _unknown(first), _unknown(second)
-        return (_add({}, _unknown(first), Fraction(1, second.value)), _ONE) if second.value else None
+        return (
+            (_add({}, _unknown(first), Fraction(1, second.value)), _ONE) if second.value else None
+        )
     if op != ops.POW:
         return _add(_unknown(first), _unknown(second), 1 if op == ops.ADD else -1), _ONE
     if first.op == ops.COS and second.value == 2:

@@ -46,7 +46,9 @@ def check_step(before: Term | str, after: Term | str) -> Verdict:
         agreed, counterexample = try_points(claim, _POINTS)
         if agreed and counterexample is None:
             return Verdict("sampled", f"the terms agree at {agreed} seeded points")
-    return Verdict("rejected", counterexample or "no point was found where the old term has a value")
+    return Verdict(
+        "rejected", counterexample or "no point was found where the old term has a value"
+    )
 
 
 def _prove(before: Term, after: Term, openings: int, at_root: bool) -> Verdict | None:
@@ -61,7 +63,9 @@ def _changed_parts(before: Term, after: Term) -> list[tuple[Term, Term]]:
     """Ever smaller pairs of subterms, outside which the two terms are the same."""
     parts = []
     while before.op == after.op:
-        changed = [(old, new) for old, new in zip(before.args, after.args, strict=True) if old != new]
+        changed = [
+            (old, new) for old, new in zip(before.args, after.args, strict=True) if old != new
+        ]
         if len(changed) != 1:
             break
         before, after = changed[0]

@@ -1,0 +1,46 @@
+"""A reinforcement-learning environment for long-horizon symbolic rewriting."""
+
+from lemma_env.episode import State
+from lemma_env.errors import (
+    FileError,
+    LemmaError,
+    LimitError,
+    MissingExtraError,
+    ModelError,
+    MoveError,
+    OptionError,
+    ParseError,
+    ProblemError,
+    RuleError,
+)
+from lemma_env.problems import Problem, ProblemSet, load_problems
+from lemma_env.rules import Move, RuleSet, load_rules, successors
+from lemma_env.terms import Term, parse
+from lemma_env.verifier import Verdict, check_step
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "FileError",
+    "LemmaError",
+    "LimitError",
+    "MissingExtraError",
+    "ModelError",
+    "Move",
+    "MoveError",
+    "OptionError",
+    "ParseError",
+    "Problem",
+    "ProblemError",
+    "ProblemSet",
+    "RuleError",
+    "RuleSet",
+    "State",
+    "Term",
+    "Verdict",
+    "check_step",
+    "load_problems",
+    "load_rules",
+    "parse",
+    "successors",
+]

@@ -1,0 +1,65 @@
+"""The agents by name, and the options that each takes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from lemma_env.agents import players, search
+from lemma_env.agents.agent import Agent, Attempt, Policy, Value
+from lemma_env.agents.mcts import mcts
+from lemma_env.errors import OptionError
+from lemma_env.options import one_of, whole_number
+
+DEFAULT_EFFORT = 400
+
+
+class Entry(NamedTuple):
+    function: Callable[..., Attempt]
+    options: tuple[str, ...] = ()
+
+
+AGENTS = {
+    "random": Entry(players.random),
+    "first": Entry(players.first),
+    "smallest": Entry(players.smallest),
+    "reference": Entry(players.reference),
+    "bfs": Entry(search.bfs, ("max_successors",)),
+    "mcts": Entry(mcts, ("simulations",)),
+    "value-mcts": Entry(mcts, ("simulations", "value")),
+    "policy-mcts": Entry(mcts, ("simulations", "policy")),
+    "policy-value-mcts": Entry(mcts, ("simulations", "policy", "value")),
+    "beam": Entry(search.beam, ("max_successors", "policy")),
+    "greedy": Entry(players.greedy, ("policy",)),
+}
+
+
+def make_agent(
+    name: str,
+    *,
+    simulations: int | None = None,
+    max_successors: int | None = None,
+    policy: Policy | None = None,
+    value: Value | None = None,
+) -> Agent:
+    """One of `AGENTS`. An option that it does not use is an error."""
+    function, takes = AGENTS[one_of("agent", name, AGENTS)]
+    given = {
+        "simulations": simulations,
+        "max_successors": max_successors,
+        "policy": policy,
+        "value": value,
+    }
+    options: dict[str, Any] = {}
+    for option, setting in given.items():
+        if option not in takes:
+            if setting is not None:
+                raise OptionError(f"the agent {name} does not use {option}")
+        elif option in ("policy", "value"):
+            if not callable(setting):
+                raise OptionError(f"the agent {name} needs a {option} function")
+            options[option] = setting
+        else:
+            options[option] = whole_number(
+                option, DEFAULT_EFFORT if setting is None else setting, 1
+            )
+    return partial(function, **options)

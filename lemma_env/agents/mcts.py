@@ -1,0 +1,63 @@
+"""Monte Carlo tree search, exactly as LEMMA runs it: a tree with no merging of equal states."""
+
+from math import sqrt
+
+from lemma_env.agents.agent import Attempt, Path, Policy, Value, priors
+from lemma_env.episode import SOLVED, Game
+from lemma_env.problems import Problem
+
+EXPLORATION = 1.41
+
+
+class _Node:
+    __slots__ = ("children", "path", "prior", "total_value", "visits")
+
+    def __init__(self, path: Path, prior: float) -> None:
+        self.path = path
+        self.prior = prior
+        self.children: list[_Node] = []
+        self.visits = 0
+        self.total_value = 0.0
+
+    def most_promising_child(self) -> "_Node":
+        root_of_visits = sqrt(self.visits)
+
+        def promise(child: _Node) -> float:
+            mean = child.total_value / child.visits if child.visits else 0.0
+            return mean + EXPLORATION * child.prior * root_of_visits / (1 + child.visits)
+
+        return max(self.children, key=promise)
+
+
+def mcts(
+    game: Game,
+    problem: Problem,
+    seed: int,
+    *,
+    simulations: int,
+    policy: Policy | None = None,
+    value: Value | None = None,
+) -> Attempt:
+    """Spend every simulation. The problem is solved if any node of the tree is the target."""
+    root = _Node(Path(game.start(problem)), 1.0)
+    solution: Path | None = None
+    successors = 0
+    for _ in range(simulations):
+        way = [root]
+        while way[-1].children:
+            way.append(way[-1].most_promising_child())
+        leaf = way[-1]
+        state = leaf.path.state
+        worth = state.reward
+        if not state.ending:
+            for move, prior in zip(state.moves, priors(policy, state), strict=True):
+                path = leaf.path.extend(game, move)
+                leaf.children.append(_Node(path, prior))
+                if solution is None and path.state.ending == SOLVED:
+                    solution = path
+            successors += len(state.moves)
+            worth = 0.0 if value is None else float(value(state))
+        for visited in way:
+            visited.visits += 1
+            visited.total_value += worth
+    return Attempt(solution.moves() if solution else (), successors, simulations)

@@ -1,0 +1,68 @@
+"""Agents that choose each move at once and never go back."""
+
+from collections.abc import Callable
+
+from lemma_env.agents.agent import Attempt, Policy, priors
+from lemma_env.episode import Game, State
+from lemma_env.errors import LimitError, ProblemError, located
+from lemma_env.problems import Problem
+from lemma_env.rules import Move, find_move
+from lemma_env.seeding import Draws
+
+
+def play_out(game: Game, problem: Problem, choose: Callable[[State], Move]) -> Attempt:
+    state = game.start(problem)
+    moves, successors = [], 0
+    while not state.ending:
+        successors += len(state.moves)
+        moves.append(choose(state))
+        state = game.play(state, moves[-1])
+    return Attempt(moves, successors)
+
+
+def random(game: Game, problem: Problem, seed: int) -> Attempt:
+    """Any successor, with equal chance."""
+    draws = Draws("random", seed, problem.id)
+    return play_out(game, problem, lambda state: draws.choice(state.moves))
+
+
+def first(game: Game, problem: Problem, seed: int) -> Attempt:
+    """The first successor in rule order."""
+    return play_out(game, problem, lambda state: state.moves[0])
+
+
+def smallest(game: Game, problem: Problem, seed: int) -> Attempt:
+    """The successor with the fewest nodes, and the first of those."""
+
+    def growth(move: Move) -> float:
+        try:
+            return move.replacement.size - move.part.size
+        except LimitError:
+            return float("inf")
+
+    return play_out(game, problem, lambda state: min(state.moves, key=growth))
+
+
+def reference(game: Game, problem: Problem, seed: int) -> Attempt:
+    """The problem's own reference derivation."""
+    if problem.reference_rules is None:
+        raise ProblemError(f"{problem.id} has no reference_rules for the agent to play")
+    written = problem.reference_rules
+
+    def choose(state: State) -> Move:
+        with located(f"{problem.id}, step {state.steps_taken + 1} of its reference"):
+            if state.steps_taken == len(written):
+                raise ProblemError("the reference ends before the target")
+            return find_move(state.moves, written[state.steps_taken])
+
+    return play_out(game, problem, choose)
+
+
+def greedy(game: Game, problem: Problem, seed: int, *, policy: Policy) -> Attempt:
+    """The successor that the policy likes best."""
+
+    def choose(state: State) -> Move:
+        weights = priors(policy, state)
+        return state.moves[weights.index(max(weights))]
+
+    return play_out(game, problem, choose)

@@ -1,0 +1,59 @@
+"""Arguments that several commands share."""
+
+from argparse import ArgumentParser, Namespace
+
+from lemma_env.episode import Budget
+from lemma_env.problems import ProblemSet, load_problems
+from lemma_env.problems.loading import NAMES
+from lemma_env.workers import Workers
+
+
+def add_problems(parser: ArgumentParser, default: str | None = None) -> None:
+    parser.add_argument(
+        "problems",
+        metavar="PROBLEMS",
+        nargs="?" if default else None,
+        default=default,
+        help=f"{', '.join(NAMES)}, or a file" + (f" (default: {default})" if default else ""),
+    )
+    add_selection(parser)
+
+
+def add_selection(parser: ArgumentParser) -> None:
+    parser.add_argument("--depth", metavar="D", help="one depth, or a range like 2-32")
+    parser.add_argument("--count", metavar="N", type=int, help="how many problems")
+    parser.add_argument("--problem-seed", metavar="N", type=int, help="which generated set")
+    add_rules(parser)
+
+
+def add_rules(parser: ArgumentParser) -> None:
+    parser.add_argument("--rules", metavar="R", help="a rule set's name, or a rule file")
+
+
+def add_budget(parser: ArgumentParser) -> None:
+    parser.add_argument("--slack", metavar="N", type=int, help="steps beyond each problem's depth")
+    parser.add_argument("--budget", metavar="N", type=int, help="steps, whatever the depth")
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    parser.add_argument("--jobs", metavar="N", type=int, help="processes to spread the work over")
+    parser.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster to spread the work over")
+
+
+def problems_from(options: Namespace) -> ProblemSet:
+    return load_problems(
+        options.problems,
+        depth=options.depth,
+        count=options.count,
+        problem_seed=options.problem_seed,
+        rules=options.rules,
+        workers=workers_from(options),
+    )
+
+
+def budget_from(options: Namespace) -> Budget:
+    return Budget(options.slack, options.budget)
+
+
+def workers_from(options: Namespace) -> Workers:
+    return Workers(getattr(options, "jobs", None), getattr(options, "ray", None))

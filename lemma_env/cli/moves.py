@@ -1,0 +1,28 @@
+"""List the successors of an expression, in rule order."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from lemma_env.cli import arguments
+from lemma_env.errors import located, quoted
+from lemma_env.rules import load_rules
+from lemma_env.terms import parse
+
+EXAMPLE = 'lemma-env moves "1 * (3 * x + 6 * x)"'
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("expression", metavar="EXPRESSION")
+    arguments.add_rules(parser)
+    parser.set_defaults(takes_expressions=True, rules="lemma")
+
+
+def run(options: Namespace) -> int:
+    rules = load_rules(options.rules)
+    with located(quoted(options.expression)):
+        moves = rules.successors(parse(options.expression))
+        for move in moves:
+            print(f"{move}: {move.result}")
+    if not moves:
+        print(f"no rule of {rules.name} applies", file=sys.stderr)
+    return 0

@@ -1,0 +1,34 @@
+"""List a rule set, and prove each of its cases."""
+
+from argparse import ArgumentParser, Namespace
+
+from lemma_env.rules import BUILT_IN
+from lemma_env.rules.language import read_rules
+from lemma_env.rules.loading import rule_file_text
+from lemma_env.rules.proofs import objections
+
+EXAMPLE = "lemma-env rules lemma"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "rules",
+        metavar="NAME or FILE",
+        nargs="?",
+        default="lemma",
+        help=f"{', '.join(BUILT_IN)}, or a rule file (default: lemma)",
+    )
+
+
+def run(options: Namespace) -> int:
+    # What this prints is itself a rule file, with the verdicts as comments.
+    rules = read_rules(rule_file_text(options.rules), options.rules)
+    print(*rules.text.splitlines()[: -len(rules.cases)], sep="\n")
+    proved = 0
+    for case, reason in objections(rules):
+        proved += reason is None
+        verdict = "proved" if reason is None else f"REFUSED: line {case.line} {reason}"
+        print(f"{case.rule}: {case.text}  # {verdict}")
+    print(f"# {len(rules.rule_names)} rules; {proved} of {len(rules.cases)} cases proved")
+    print(f"# SHA-256: {rules.digest}")
+    return 0 if proved == len(rules.cases) else 1

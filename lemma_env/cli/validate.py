@@ -1,0 +1,32 @@
+"""Replay and verify the reference derivation of every problem."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from lemma_env.cli import arguments
+from lemma_env.problems.validation import validate
+
+EXAMPLE = "lemma-env validate frontier"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_problems(parser)
+    arguments.add_workers(parser)
+
+
+def run(options: Namespace) -> int:
+    problems = arguments.problems_from(options)
+    found = validate(problems, arguments.workers_from(options))
+    for fault in found.faults:
+        print(f"{problems.name}: {fault}", file=sys.stderr)
+    print(f"problems: {found.problems:,}")
+    proved, sampled = found.verdicts["proved"], found.verdicts["sampled"]
+    print(f"steps: {found.steps:,} ({proved:,} proved, {sampled:,} sampled)")
+    if found.steps:
+        least, most = min(found.branching), max(found.branching)
+        print(f"branching: min {least}, mean {found.mean_branching:.2f}, max {most}")
+    if found.repeated_pairs:
+        print(f"repeated (input, expected) pairs: {found.repeated_pairs:,}")
+    verdict = f"not valid; faults: {len(found.faults):,}" if found.faults else "valid"
+    print(f"{problems.name} is {verdict}")
+    return 1 if found.faults else 0

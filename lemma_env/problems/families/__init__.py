@@ -1,0 +1,1 @@
+"""The generators: one module a family, each of which declares a `FAMILY`."""

@@ -1,0 +1,29 @@
+"""What a family of generated problems declares."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lemma_env.seeding import Draws
+
+
+class Derivation(NamedTuple):
+    """A generated problem, before it has an id."""
+
+    family: str
+    input: str
+    expected: str
+    reference_rules: tuple[str, ...]
+
+
+class Family(NamedTuple):
+    name: str
+    """Also the name of its rule set."""
+    depths: range
+    """The depths that it can make."""
+    ladder: tuple[int, ...]
+    """Its steps of difficulty, which a curriculum climbs."""
+    draw: Callable[[Draws, int], Derivation]
+    """A training problem of exactly this depth, from these draws alone."""
+    tiers: tuple[str, ...]
+    """The frozen tiers whose inputs it must never produce."""
+    split: str = "train"

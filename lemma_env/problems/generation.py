@@ -1,0 +1,62 @@
+"""Training sets, drawn from a family's generator."""
+
+from functools import cache, partial
+from importlib import import_module
+
+from lemma_env.errors import OptionError
+from lemma_env.problems.depths import describe_depths
+from lemma_env.problems.families.family import Family
+from lemma_env.problems.problem import Problem, ProblemSet
+from lemma_env.problems.tiers import load_tier
+from lemma_env.seeding import Draws
+from lemma_env.workers import Workers
+
+FAMILIES = ("lemma",)
+TRAINING_SETS = tuple(f"{name}:train" for name in FAMILIES)
+DEFAULT_DEPTHS = range(2, 33)
+DEFAULT_COUNT = 10_000
+
+
+def family_named(name: str) -> Family:
+    family: Family = import_module(f"lemma_env.problems.families.{name}").FAMILY
+    return family
+
+
+def generate(name: str, depths: range, count: int, seed: int, workers: Workers) -> ProblemSet:
+    """`count` problems of the family `name`, taking the depths in turn."""
+    family = family_named(name)
+    if depths[0] not in family.depths or depths[-1] not in family.depths:
+        raise OptionError(
+            f"{name}:train has the depths {describe_depths(family.depths)}, "
+            f"not {describe_depths(depths)}"
+        )
+    # Fewer problems than depths are spread over the whole range, and not heaped at its start.
+    taken = min(count, len(depths))
+    chosen = [depths[step * (len(depths) - 1) // max(taken - 1, 1)] for step in range(taken)]
+    places = [(chosen[number % taken], number // taken) for number in range(count)]
+    problems = workers.map(partial(_problem_at, name, seed), places, f"{name}:train")
+    return ProblemSet(problems, f"{name}:train", built_in=True, greatest_depth=depths[-1])
+
+
+def _problem_at(name: str, seed: int, place: tuple[int, int]) -> Problem:
+    family = family_named(name)
+    depth, index = place
+    draws = Draws(name, seed, depth, index)
+    derivation = family.draw(draws, depth)
+    while derivation.input in _frozen_inputs(name):
+        derivation = family.draw(draws, depth)
+    return Problem(
+        id=f"{name}-train-s{seed}-d{depth}-{index}",
+        split=family.split,
+        partition="train",
+        rule_set=name,
+        construction_depth=depth,
+        generator_seed=seed,
+        **derivation._asdict(),
+    )
+
+
+@cache
+def _frozen_inputs(name: str) -> frozenset[str]:
+    tiers = family_named(name).tiers
+    return frozenset(problem.input for tier in tiers for problem in load_tier(tier))

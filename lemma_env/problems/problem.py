@@ -1,0 +1,152 @@
+"""A problem, and a set of them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
+from typing import Any, overload
+
+from lemma_env.errors import OptionError, ProblemError, did_you_mean, quoted
+from lemma_env.options import whole_number
+from lemma_env.rules import RuleSet, load_rules
+from lemma_env.terms import Term, parse
+
+_CACHED_CHARACTERS = 1_500
+_parse_cached = lru_cache(maxsize=4_096)(parse)
+
+
+def _term(text: str) -> Term:
+    # Problems hold text, which takes a fiftieth of a term's memory, and recent terms are kept.
+    return _parse_cached(text) if len(text) <= _CACHED_CHARACTERS else parse(text)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """A start, an exact target and, usually, one derivation. Fields are named as file columns."""
+
+    id: str = ""
+    track: str | None = None
+    family: str | None = None
+    split: str | None = None
+    partition: str | None = None
+    source_id: str | None = None
+    parent_id: str | None = None
+    rule_set: str | None = None
+    construction_depth: int | None = None
+    generator_seed: int | None = None
+    input: str
+    expected: str
+    reference_rules: tuple[str, ...] | None = None
+    extras: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Any other columns of the problem's row."""
+    loaded_rules: RuleSet | None = field(default=None, repr=False, compare=False)
+    """What `rule_set` named when the problem was loaded, so that no file is read again."""
+
+    @property
+    def rules(self) -> RuleSet:
+        return self.loaded_rules or load_rules(self.rule_set or "lemma")
+
+    @property
+    def start(self) -> Term:
+        return _term(self.input)
+
+    @property
+    def target(self) -> Term:
+        return _term(self.expected)
+
+    def to_row(self) -> dict[str, Any]:
+        """The columns that have a value, in the order of a file."""
+        row = {name: value for name in COLUMNS if (value := getattr(self, name)) is not None}
+        if self.reference_rules is not None:
+            row["reference_rules"] = list(self.reference_rules)
+        return row | dict(self.extras)
+
+
+COLUMNS = tuple(each.name for each in fields(Problem))[:-2]
+
+
+class ProblemSet(Sequence[Problem]):
+    """What `load_problems` returns: a sequence of problems, and where they are from."""
+
+    def __init__(
+        self,
+        problems: Iterable[Problem],
+        name: str,
+        *,
+        built_in: bool = False,
+        frozen: bool = False,
+        greatest_depth: int | None = None,
+    ) -> None:
+        self._problems = tuple(problems)
+        self.name = name
+        self.built_in = built_in
+        """Whether it is a tier or a training set, whose terms' sizes follow from their depth."""
+        self.frozen = frozen
+        """Whether it is a test tier, which nothing may be trained or tuned on."""
+        depths = (problem.construction_depth or 0 for problem in self._problems)
+        self.greatest_depth = greatest_depth or max(depths, default=0)
+        """The greatest depth that was asked for, whether or not the sample holds it."""
+
+    @overload
+    def __getitem__(self, index: int) -> Problem: ...
+    @overload
+    def __getitem__(self, index: slice) -> "ProblemSet": ...
+    def __getitem__(self, index: int | slice) -> "Problem | ProblemSet":
+        if isinstance(index, slice):
+            return self.with_problems(self._problems[index])
+        return self._problems[index]
+
+    def __len__(self) -> int:
+        return len(self._problems)
+
+    def __iter__(self) -> Iterator[Problem]:
+        return iter(self._problems)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._problems == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(self._problems)
+
+    def __repr__(self) -> str:
+        return f"<ProblemSet {self.name}: {len(self):,} problems>"
+
+    def __deepcopy__(self, memo: object) -> "ProblemSet":
+        return self
+
+    def with_problems(
+        self, problems: Iterable[Problem], greatest_depth: int | None = None
+    ) -> "ProblemSet":
+        """Other problems from the same source."""
+        return ProblemSet(
+            problems,
+            self.name,
+            built_in=self.built_in,
+            frozen=self.frozen,
+            greatest_depth=greatest_depth or self.greatest_depth,
+        )
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        """The one rule set of all the problems."""
+        first = self._problems[0]
+        rules = first.rules
+        for problem in self._problems:
+            if problem.rules is not rules and problem.rules != rules:
+                raise ProblemError(
+                    f"{self.name}: {first.id} has the rules {rules.name} and {problem.id} has "
+                    f"{problem.rules.name}, but this needs one rule set; choose it with `rules`"
+                )
+        return rules
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {problem.id: index for index, problem in enumerate(self._problems)}
+
+    def locate(self, problem: object) -> int:
+        """The index of a problem that is given by its id or by its index."""
+        if not isinstance(problem, str):
+            return whole_number("a problem's index", problem, 0, len(self) - 1)
+        if problem not in self._indices:
+            mend = did_you_mean(problem, list(self._indices)[:2_000])
+            raise OptionError(f"{self.name} has no problem with the id {quoted(problem)}{mend}")
+        return self._indices[problem]

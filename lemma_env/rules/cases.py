@@ -1,0 +1,198 @@
+"""One case of a rule: a line of a rule file, laid out for matching and rewriting."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from lemma_env.rules.arithmetic import Formula, compute, formula_of
+from lemma_env.terms import Term
+from lemma_env.terms.term import (
+    BINARY,
+    BRACES,
+    DIV,
+    MUL,
+    NEG,
+    NUM,
+    VAR,
+    is_natural,
+    literal,
+    node,
+    number,
+    walk,
+)
+from lemma_env.verifier.claims import RELATIONS, Fact
+
+SHAPES: dict[str, Callable[[Term], bool]] = {
+    "literal": lambda term: term.op == NUM,
+    "variable": lambda term: term.op == VAR,
+    "natural": is_natural,
+    "scaled": lambda term: term.op == MUL and NUM in (term.args[0].op, term.args[1].op),
+}
+
+
+class Shape(NamedTuple):
+    """A guard on the form of what `name` matched: `SHAPES[kind]` must give `wanted`."""
+
+    kind: str
+    name: str
+    wanted: bool
+
+
+class Check(NamedTuple):
+    """What one node of a left pattern asks. Its *place* is its index in prefix order."""
+
+    parent: int
+    operand: int
+    op: int
+    """0 for any."""
+    value: int | None
+    """The literal that must stand here."""
+    twin: int
+    """The earlier place that holds the same variable, or 0."""
+
+
+class Piece(NamedTuple):
+    """One node of a right pattern. VAR copies a place, NUM is a literal, BRACES is computed."""
+
+    op: int
+    content: int = 0
+    formula: Formula = ()
+
+
+class Case:
+    """`left -> right if guards`, as a case of the rule named `rule`."""
+
+    def __init__(
+        self,
+        rule: str,
+        left: Term,
+        right: Term,
+        literals: frozenset[str],
+        shapes: Sequence[Shape],
+        facts: Sequence[Fact],
+        guard_text: str,
+        line: int,
+    ) -> None:
+        self.rule, self.left, self.right, self.line = rule, left, right, line
+        self.literals, self.shapes, self.facts = literals, tuple(shapes), tuple(facts)
+        self.text = f"{left} -> {right}" + (f" if {guard_text}" if guard_text else "")
+        self.places: dict[str, int] = {}
+        self.checks = self._checks()
+        self.pieces = self._pieces()
+        self.shape_guards = tuple((kind, self.places[name], want) for kind, name, want in shapes)
+        self.number_guards = tuple(
+            (relation, formula_of(term, self.places))
+            for relation, term in (*facts, *_nonzero_divisors(right))
+        )
+        self.may_keep_term = _may_coincide(left, right, literals)
+        self.rule_number = 0
+        """The rule's number in its set, from 1. The set fills it in."""
+
+    def _checks(self) -> tuple[Check, ...]:
+        """A check for each node but the root, which the rule set's index has tested."""
+        checks: list[Check] = []
+        stack = [(self.left, 0, 0)]
+        while stack:
+            part, parent, operand = stack.pop()
+            place = len(checks)
+            if part.op == VAR:
+                first = self.places.setdefault(part.value, place)
+                op = NUM if part.value in self.literals else 0
+                checks.append(Check(parent, operand, op, None, first if first < place else 0))
+            else:
+                checks.append(Check(parent, operand, part.op, part.value, 0))
+            stack += [(each, place, index) for index, each in enumerate(part.args)][::-1]
+        return tuple(checks[1:])
+
+    def _pieces(self) -> tuple[Piece, ...]:
+        pieces = []
+        stack = [self.right]
+        while stack:
+            part = stack.pop()
+            if part.op == BRACES:
+                pieces.append(Piece(BRACES, formula=formula_of(part, self.places)))
+            elif part.op == VAR:
+                pieces.append(Piece(VAR, self.places[part.value]))
+            else:
+                pieces.append(Piece(part.op, part.value or 0))
+                stack += part.args[::-1]
+        return tuple(pieces)
+
+    def accepts(self, place: Term, op: int) -> bool:
+        """Whether the node `place` of the left pattern can match a node with this operator."""
+        if place.op == VAR:
+            return op == NUM or place.value not in self.literals
+        return place.op == op
+
+    def match(self, term: Term, max_number: int) -> list[Term] | None:
+        """The subterm at each place, if `term`, whose root is known to fit, meets the case."""
+        matched = [term]
+        for parent, operand, op, value, twin in self.checks:
+            part = matched[parent].args[operand]
+            if op and (part.op != op or (value is not None and part.value != value)):
+                return None
+            if twin and (part.digest != matched[twin].digest or part != matched[twin]):
+                return None
+            matched.append(part)
+        for kind, place, wanted in self.shape_guards:
+            if SHAPES[kind](matched[place]) != wanted:
+                return None
+        for relation, formula in self.number_guards:
+            amount = compute(formula, matched, max_number)
+            if amount is None or not RELATIONS[relation](amount):
+                return None
+        return matched
+
+    def build(self, matched: Sequence[Term], max_number: int) -> Term:
+        """The right pattern, filled in."""
+        stack: list[Term] = []
+        for op, content, formula in reversed(self.pieces):
+            if op == VAR:
+                stack.append(matched[content])
+            elif op == NUM:
+                stack.append(literal(content))
+            elif op == BRACES:
+                amount = compute(formula, matched, max_number)
+                assert amount is not None, "every divisor in braces has a guard"
+                stack.append(number(amount))
+            elif op in BINARY:
+                stack.append(node(op, stack.pop(), stack.pop()))
+            else:
+                stack.append(node(op, stack.pop()))
+        return stack[0]
+
+
+def _nonzero_divisors(right: Term) -> list[Fact]:
+    """A number that cannot be computed is no result, so a case has these guards unasked."""
+    return [
+        Fact("nonzero", part.args[1])
+        for braces in walk(right)
+        if braces.op == BRACES
+        for part in walk(braces)
+        if part.op == DIV
+    ]
+
+
+def _may_coincide(left: Term, right: Term, literals: frozenset[str]) -> bool:
+    """False if no instance of the case leaves the term as it was. That spares a test a match."""
+    if right.op == VAR:
+        return False  # a proper part of the left pattern
+    pairs = [(left, right)]
+    while pairs:
+        old, new = pairs.pop()
+        ops = [NUM if each.op == VAR and each.value in literals else each.op for each in (old, new)]
+        if VAR in ops:
+            name, other = (old, new) if ops[0] == VAR else (new, old)
+            if other.args and name in walk(other):
+                return False
+        elif new.op == BRACES:
+            if not _may_be_number(old):
+                return False
+        elif ops[0] != ops[1] or (old.op == new.op == NUM and old.value != new.value):
+            return False
+        else:
+            pairs += zip(old.args, new.args, strict=True)
+    return True
+
+
+def _may_be_number(pattern: Term) -> bool:
+    return all(part.op in (VAR, NUM, DIV, NEG) for part in walk(pattern))
