@@ -11,7 +11,7 @@ from lemma_env.problems.tiers import load_tier
 from lemma_env.seeding import Draws
 from lemma_env.workers import Workers
 
-FAMILIES = ("lemma",)
+FAMILIES = ("lemma", "fork")
 TRAINING_SETS = tuple(f"{name}:train" for name in FAMILIES)
 DEFAULT_DEPTHS = range(2, 33)
 DEFAULT_COUNT = 10_000

@@ -1,8 +1,12 @@
 """The frozen test tiers. Each that is built here is pinned by a checksum."""
 
+import gzip
 import hashlib
+import json
+import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 from lemma_env.errors import ProblemError
@@ -17,6 +21,18 @@ class Tier(NamedTuple):
     """Of the tier as JSON Lines."""
 
 
+def frozen_file(name: str) -> Path:
+    return Path(__file__).with_name("frozen") / f"{name}.jsonl.gz"
+
+
+def _shipped(name: str) -> list[Problem]:
+    try:
+        rows = map(json.loads, gzip.decompress(frozen_file(name).read_bytes()).splitlines())
+    except (OSError, EOFError, zlib.error) as error:
+        raise ProblemError(f"{name}: its file cannot be read ({error}); reinstall") from error
+    return [Problem(**row | {"reference_rules": tuple(row["reference_rules"])}) for row in rows]
+
+
 TIERS = {
     "shallow": Tier(
         recipes.shallow, "de8d484f411486739e3e39312ff135743c7ffce1cda662acdd10af514054a832"
@@ -26,6 +42,10 @@ TIERS = {
     ),
     "deep-replica": Tier(
         recipes.deep_replica, "fde5d59286cded0a0a593e6aa126bfb972c306d1234fd45e366b6f7a4fb960f7"
+    ),
+    "fork": Tier(
+        partial(_shipped, "fork"),
+        "3293e9731e71cdc6ceb133abf0cc7c47337902f9f02c456ea373e09a63b0ff91",
     ),
 }
 

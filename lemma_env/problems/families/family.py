@@ -27,3 +27,5 @@ class Family(NamedTuple):
     tiers: tuple[str, ...]
     """The frozen tiers whose inputs it must never produce."""
     split: str = "train"
+    draw_unseen: Callable[[Draws, int], Derivation] | None = None
+    """A problem with a structure that `draw` never produces, for the family's frozen tier."""
