@@ -14,6 +14,7 @@ from lemma_env.errors import (
     RuleError,
 )
 from lemma_env.problems import Problem, ProblemSet, load_problems
+from lemma_env.problems.segments import split_problems
 from lemma_env.rules import Move, RuleSet, load_rules, successors
 from lemma_env.terms import Term, parse
 from lemma_env.verifier import Verdict, check_step
@@ -42,5 +43,6 @@ __all__ = [
     "load_problems",
     "load_rules",
     "parse",
+    "split_problems",
     "successors",
 ]

@@ -6,25 +6,46 @@ from typing import NamedTuple
 from lemma_env.problems.families import fork_blocks
 from lemma_env.problems.families.family import Derivation, Family
 from lemma_env.seeding import Draws
-from lemma_env.terms import Term
+from lemma_env.terms import to_text
 from lemma_env.terms.parser import parse_pattern
-from lemma_env.terms.term import EQ, literal, node, substitute, variable
+from lemma_env.terms.printer import needs_parentheses
+from lemma_env.terms.term import VAR, variable, walk
 
 _UNKNOWNS = "tuvwxyz"
 _CONSTANTS = range(2, 20)
-_INNER, _RIGHT = variable("a"), variable("c")
-_NUMBERS = tuple(map(parse_pattern, ("n", "m", "k", "{n + m}", "{n * m}")))
+_FIELDS = {
+    parse_pattern(text): f"{{{index}}}"
+    for index, text in enumerate(("n", "m", "k", "{n + m}", "{n * m}"))
+}
+
+
+class Frame(NamedTuple):
+    """A pattern as the format strings on either side of its hole: text is faster than terms."""
+
+    before: str
+    after: str
+    op: int
+    """The operator at the top of the pattern."""
+    hole: tuple[int, int]
+    """The operator above the hole, and which of its operands the hole is."""
 
 
 class Route(NamedTuple):
-    result: Term
+    result: Frame
     moves: tuple[str, ...]
 
 
 class Block(NamedTuple):
-    left: Term
+    left: Frame
     routes: tuple[Route, ...]
     steps: int
+
+
+def _frame(text: str, name: str) -> Frame:
+    pattern, hole = parse_pattern(text), variable(name)
+    parent = next(part for part in walk(pattern) if hole in part.args)
+    before, after = to_text(pattern, _FIELDS.get).split(name)
+    return Frame(before, after, pattern.op, (parent.op, 1 + parent.args.index(hole)))
 
 
 def _blocks(table: fork_blocks.Table) -> tuple[Block, ...]:
@@ -33,8 +54,8 @@ def _blocks(table: fork_blocks.Table) -> tuple[Block, ...]:
 
     blocks = []
     for left, listed in table.items():
-        routes = [Route(parse_pattern(result), moves(rules)) for result, rules in listed.items()]
-        blocks.append(Block(parse_pattern(left), tuple(routes), len(routes[0].moves)))
+        routes = [Route(_frame(result, "c"), moves(rules)) for result, rules in listed.items()]
+        blocks.append(Block(_frame(left, "a"), tuple(routes), len(routes[0].moves)))
     return tuple(blocks)
 
 
@@ -54,23 +75,31 @@ def _fit(draws: Draws, depth: int, blocks: Sequence[Block]) -> list[Block]:
     return chosen
 
 
+def _framed(leaf: str, frames: Sequence[tuple[Frame, tuple[int, ...]]]) -> str:
+    """The text of `leaf` inside frames, the innermost first, each with its numbers."""
+    heads, tails, op = [], [], VAR
+    for frame, numbers in frames:
+        opening, closing = "()" if needs_parentheses(*frame.hole, op) else ("", "")
+        heads.append(frame.before.format(*numbers) + opening)
+        tails.append(closing + frame.after.format(*numbers))
+        op = frame.op
+    return "".join((*reversed(heads), leaf, *tails))
+
+
 def nest(draws: Draws, blocks: Sequence[Block]) -> Derivation:
     """The problem of these blocks, the outermost first, with drawn constants and routes."""
-    unknown = left = variable(draws.choice(_UNKNOWNS))
-    value = right = literal(draws.between(2, 199))
+    unknown, value = draws.choice(_UNKNOWNS), str(draws.between(2, 199))
     moves: list[str] = []
-    layers = []
+    lefts, rights = [], []
     for block in blocks:
         n, m, k = draws.sample(_CONSTANTS, 3)
-        numbers = dict(zip(_NUMBERS, map(literal, (n, m, k, n + m, n * m)), strict=True))
+        numbers = n, m, k, n + m, n * m
         route = draws.choice(block.routes)
-        right = substitute(route.result, numbers | {_RIGHT: right})
+        lefts.append((block.left, numbers))
+        rights.append((route.result, numbers))
         moves += route.moves
-        layers.append((block.left, numbers))
-    for pattern, numbers in reversed(layers):
-        left = substitute(pattern, numbers | {_INNER: left})
-    start, target = node(EQ, left, value), node(EQ, unknown, right)
-    return Derivation("fork", str(start), str(target), tuple(moves))
+    start = f"{_framed(unknown, lefts[::-1])} = {value}"
+    return Derivation("fork", start, f"{unknown} = {_framed(value, rights)}", tuple(moves))
 
 
 def _draw(draws: Draws, depth: int) -> Derivation:

@@ -155,7 +155,9 @@ SEEN: Table = {
     },
     "n * (a + m) + k": {
         "(c - k - n * m) / n": "cancel_addition distribute cancel_addition cancel_multiplication",
-        "(c - k - {n * m}) / n": "cancel_addition distribute_fold cancel_addition cancel_multiplication",
+        "(c - k - {n * m}) / n": (
+            "cancel_addition distribute_fold cancel_addition cancel_multiplication"
+        ),
     },
 }
 
