@@ -1,5 +1,8 @@
 """A reinforcement-learning environment for long-horizon symbolic rewriting."""
 
+from lemma_env.agents import Score, make_agent, run_agent
+from lemma_env.agents.evaluation import evaluate
+from lemma_env.envs.registration import register as _register
 from lemma_env.episode import State
 from lemma_env.errors import (
     FileError,
@@ -21,6 +24,8 @@ from lemma_env.verifier import Verdict, check_step
 
 __version__ = "0.1.0"
 
+_register()
+
 __all__ = [
     "FileError",
     "LemmaError",
@@ -36,13 +41,17 @@ __all__ = [
     "ProblemSet",
     "RuleError",
     "RuleSet",
+    "Score",
     "State",
     "Term",
     "Verdict",
     "check_step",
+    "evaluate",
     "load_problems",
     "load_rules",
+    "make_agent",
     "parse",
+    "run_agent",
     "split_problems",
     "successors",
 ]

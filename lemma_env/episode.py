@@ -95,6 +95,10 @@ class Game:
         steps = self.budget.of(problem)
         return self._arrive(problem.start, problem.target, steps, 0, None, problem.rules, seed)
 
+    def restart(self, start: State, seed: int) -> State:
+        """What `start` would have been with another seed. It spares reading the problem again."""
+        return self._arrive(start.term, start.target, start.steps_left, 0, None, start.rules, seed)
+
     def play(self, state: State, move: Move | None) -> State:
         """The state after one of `state.moves`. None spends a step and changes nothing."""
         term, target, _, steps_left, steps_taken, ending, _, rules, seed = state

@@ -19,6 +19,8 @@ class Outcome(NamedTuple):
     moves: tuple[str, ...]
     successors: int = 0
     simulations: int = 0
+    illegal: int = 0
+    """Actions on an empty slot."""
 
     @property
     def solved(self) -> bool:
@@ -43,6 +45,10 @@ class Score:
     @property
     def rate(self) -> float:
         return self.solved / max(self.total, 1)
+
+    @property
+    def illegal(self) -> int:
+        return sum(outcome.illegal for outcome in self.outcomes)
 
     @property
     def endings(self) -> dict[str, int]:

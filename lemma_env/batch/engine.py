@@ -1,0 +1,117 @@
+"""`Batch`: many episodes, their memory, and the calls into the kernels."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lemma_env.batch import stepping
+from lemma_env.batch.memory import StoredProblem, allocate, working_space
+from lemma_env.batch.stepping import Output, Settings
+from lemma_env.batch.tables import tables_of
+from lemma_env.episode import ENDINGS, Game
+from lemma_env.errors import MoveError
+from lemma_env.rules import RuleSet
+
+
+@cache
+def _helpers(threads: int, process: int) -> ThreadPoolExecutor:
+    """One pool for all batches. A forked process needs its own, hence the second key."""
+    return ThreadPoolExecutor(threads, "lemma-env")
+
+
+class Batch:
+    """`count` episodes of one game. The results are the same for any number of `threads`."""
+
+    def __init__(
+        self,
+        game: Game,
+        rules: RuleSet,
+        problems: Iterable[StoredProblem],
+        count: int,
+        *,
+        cycle: bool,
+        illegal: str,
+        threads: int = 1,
+    ) -> None:
+        self.tables = tables_of(rules)
+        self.memory = memory = allocate(problems, count, game.max_moves, game.max_nodes)
+        first = int(memory.problems["start"][0])
+        stepping.measure_terms(memory.tokens, memory.sizes, first, len(memory.tokens))
+        pool = np.arange(len(memory.problems), dtype=np.int32)
+        shuffle = game.order == "shuffled"
+        self.settings = Settings(pool, cycle, shuffle, illegal == "wrap", illegal == "raise")
+        self.count = count
+        threads = min(threads, count)
+        self._shares = [
+            (working_space(game.max_nodes), count * part // threads, count * (part + 1) // threads)
+            for part in range(threads)
+        ]
+
+    def draw_from(self, pool: Iterable[int]) -> None:
+        self.settings = self.settings._replace(pool=np.fromiter(pool, np.int32))
+
+    def seed(self, episode: int, stream: int, cursor: int) -> None:
+        state = self.memory.episodes[episode]
+        state["stream"], state["begun"], state["cursor"] = stream, 0, cursor
+
+    def new_output(self, with_tokens: bool) -> Output:
+        count, slots = self.count, self.memory.max_moves
+        return Output(
+            np.empty((2, count, self.memory.max_nodes if with_tokens else 0), np.int16),
+            np.zeros((2, count, slots), np.int16),
+            np.zeros((2, count, slots), np.int8),
+            np.empty((count, 1), np.int32),
+            np.empty(count, np.float64),
+            np.empty((4, count), np.bool_),
+            np.empty((3, count), np.int64),
+        )
+
+    def restart(self, commands: NDArray[np.int64], output: Output) -> None:
+        """Each command is a problem's index, `DRAW`, `KEEP` or `SKIP`."""
+        arguments = self.tables, self.memory, self.settings, output, stepping.RESTART, commands
+        self.run(stepping.advance, *arguments)
+
+    def play(self, actions: NDArray[np.int64], output: Output, restart_ended: bool) -> None:
+        """Play an action in each episode. If any is refused, none is played."""
+        memory, strict = self.memory, self.settings.raise_on_illegal
+        refused = stepping.first_refused(
+            memory.episodes, actions, memory.max_moves, strict, restart_ended
+        )
+        if refused >= 0:
+            raise self._refusal(refused, int(actions[refused]))
+        self.run(
+            stepping.advance, self.tables, memory, self.settings, output, stepping.PLAY, actions
+        )
+
+    def run(self, kernel: Callable[..., None], *arguments: Any) -> None:
+        """Call a kernel once for each thread's share of the episodes."""
+        own, *others = self._shares
+        if not others:
+            kernel(*arguments, *own)
+            return
+        pool = _helpers(len(others), os.getpid())
+        running = [pool.submit(kernel, *arguments, *share) for share in others]
+        try:
+            kernel(*arguments, *own)
+        finally:
+            for share in running:
+                share.result()
+
+    def masks(self) -> NDArray[np.bool_]:
+        counts = self.memory.episodes["move_count"]
+        return np.arange(self.memory.max_moves, dtype=np.int16) < counts[:, None]
+
+    def _refusal(self, episode: int, action: int) -> MoveError:
+        state, slots = self.memory.episodes[episode], self.memory.max_moves
+        if ending := ENDINGS[state["ending"]]:
+            cause = f"the episode has already ended as {ending}; reset it"
+        elif 0 <= action < slots:
+            cause = f"action {action} is an empty slot: {state['move_count']} moves are on offer"
+        else:
+            cause = f"an action is a whole number from 0 to {slots - 1}, not {action}"
+        return MoveError(f"env {episode}: {cause}")

@@ -1,0 +1,68 @@
+"""The columns of the `features` observation. docs/environment.md says what each group means."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lemma_env.rules import RuleSet
+from lemma_env.terms.term import EQ
+
+ENCODING = "features-1"
+"""Saved models record this. It changes whenever a column does."""
+
+# Of the state.
+LAST_STEP, FEW_STEPS, SIZE_GAP, DISTANCE = range(4)
+STATE_COLUMNS = 4
+
+# Of a slot. The rule's number follows, as two one-hot digits in base 8.
+FILLED, LEVEL, GROWTH, OVERFLOWS, SOLVES, GAP_AFTER, DISTANCE_AFTER, DISTANCE_CHANGE = range(8)
+MOVE_COLUMNS = 8
+RULE_BASE = 8
+
+# Of a slot, in a game without equations: which parts also occur in the target.
+PART_OCCURS, RESULT_OCCURS, PART_SHARE, RESULT_SHARE, MISSING_CHANGE, PART_IN_PLACE = range(6)
+RESULT_IN_PLACE, OPERATOR_IN_PLACE = 6, 7
+OVERLAP_COLUMNS = 8
+
+# Of the state and of each slot's result, in a game with equations: the outer layers of the left
+# side, what wraps the right side in the target, and how the operands of the two compare.
+KINDS = 8  # + - * / minus, another operator, a variable, a literal
+LAYERS = 4
+LAYER_COLUMNS = 2 * KINDS + 1  # its operator, its other operand, whether that stands first
+WRAPPERS = 3
+WRAPPER_COLUMNS = 2 * KINDS  # its operator, its other operand
+COMPARISONS = 3  # equal; the wrapper's first literal occurs in the layer; its last does
+RIGHT_OCCURS = LAYERS * LAYER_COLUMNS
+FIRST_WRAPPER = RIGHT_OCCURS + 1
+FIRST_COMPARISON = FIRST_WRAPPER + WRAPPERS * WRAPPER_COLUMNS
+EQUATION_COLUMNS = FIRST_COMPARISON + WRAPPERS * LAYERS * COMPARISONS
+
+
+class Layout(NamedTuple):
+    """A vector is `state_width` columns about the state, then `slot_width` for each slot."""
+
+    state_width: int
+    slot_width: int
+    relation: int
+    """Where, in a slot, the columns that relate its result to the target's parts begin."""
+    has_equations: bool
+
+    def width(self, slots: int) -> int:
+        return self.state_width + slots * self.slot_width
+
+    def target_columns(self) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which columns of the state, and which of a slot, depend on the target."""
+        state, slot = np.zeros(self.state_width, np.bool_), np.zeros(self.slot_width, np.bool_)
+        state[SIZE_GAP:STATE_COLUMNS] = slot[SOLVES:MOVE_COLUMNS] = True
+        state[STATE_COLUMNS + RIGHT_OCCURS :] = True
+        slot[self.relation + RIGHT_OCCURS * self.has_equations :] = True
+        return state, slot
+
+
+def layout_of(rules: RuleSet) -> Layout:
+    has_equations = any(case.left.op == EQ for case in rules.cases)
+    relation = MOVE_COLUMNS + RULE_BASE + len(rules.rule_names) // RULE_BASE + 1
+    if has_equations:
+        return Layout(STATE_COLUMNS + EQUATION_COLUMNS, relation + EQUATION_COLUMNS, relation, True)
+    return Layout(STATE_COLUMNS, relation + OVERLAP_COLUMNS, relation, False)

@@ -1,0 +1,61 @@
+"""Bare pointers for the kernels. A slice of an array costs more than most whole rewrites.
+
+Nothing here checks bounds. The kernels' own checks against `max_nodes` and `max_moves` do.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from lemma_env.batch.compiling import inlined
+
+Pointer = Any
+"""Indexed like an array of its element type."""
+
+
+def _pointer_to(typing: Any, array: Any, offset: Any) -> Any:
+    """A pointer to the element `offset` of a contiguous array, or that far past a pointer."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = values[0]
+        if isinstance(array, types.Array):
+            start = context.make_array(array)(context, builder, start).data
+        return builder.gep(start, [context.cast(builder, values[1], offset, types.intp)])
+
+    # Numba cannot store through a pointer to booleans.
+    element = types.uint8 if array.dtype == types.boolean else array.dtype
+    return types.CPointer(element)(array, offset), generate
+
+
+def _copy(typing: Any, destination: Any, source: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        elements = context.cast(builder, values[2], count, types.intp)
+        cgutils.raw_memcpy(builder, values[0], values[1], elements, source.dtype.bitwidth // 8)
+
+    return types.void(destination, source, count), generate
+
+
+def _clear(typing: Any, destination: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        elements = context.cast(builder, values[1], count, types.intp)
+        width = ir.Constant(elements.type, destination.dtype.bitwidth // 8)
+        cgutils.memset(builder, values[0], builder.mul(elements, width), 0)
+
+    return types.void(destination, count), generate
+
+
+at: Any = intrinsic(_pointer_to)
+copy: Any = intrinsic(_copy)
+clear: Any = intrinsic(_clear)
+
+
+@inlined
+def same(first: Pointer, second: Pointer, count: int) -> bool:
+    """Whether the next `count` elements agree. Terms that differ mostly do so early."""
+    for index in range(count):  # noqa: SIM110  (Numba has no all())
+        if first[index] != second[index]:
+            return False
+    return True

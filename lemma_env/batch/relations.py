@@ -1,0 +1,173 @@
+"""How the parts of a term relate to the parts of the target."""
+
+from lemma_env.batch import layout as c
+from lemma_env.batch.compiling import inlined
+from lemma_env.batch.memory import OPERATORS, View, is_binary
+from lemma_env.batch.pointers import Pointer, at, same
+from lemma_env.batch.rewriting import towards
+from lemma_env.terms.term import ABS, ADD, EQ, NEG
+from lemma_env.terms.tokens import FIRST_LETTER, FIRST_LITERAL
+
+_NOWHERE = -1
+_NODES_COMPARED = 32  # of one part, so that the cost of a slot has a bound
+
+
+@inlined
+def squash(amount: int, half: int) -> float:
+    """`amount` brought between -1 and 1, with `half` going to one half."""
+    return amount / (abs(amount) + half)
+
+
+@inlined
+def distance(term: View, target: View) -> int:
+    """Laid over each other from the root down, the nodes of both below where they first differ."""
+    apart = here = there = 0
+    while here < term.sizes[0]:
+        if term.tokens[here] == target.tokens[there]:
+            here, there = here + 1, there + 1
+        else:
+            apart += term.sizes[here] + target.sizes[there]
+            here, there = here + term.sizes[here], there + target.sizes[there]
+    return apart
+
+
+@inlined
+def _equal(term: View, index: int, other: View, other_index: int) -> bool:
+    size = term.sizes[index]
+    if size != other.sizes[other_index]:
+        return False
+    return same(at(term.tokens, index), at(other.tokens, other_index), size)
+
+
+@inlined
+def _find(term: View, index: int, target: View) -> int:
+    """Where the subterm at `index` first occurs in the target."""
+    size, there = term.sizes[index], 0
+    while there < target.sizes[0]:
+        if target.sizes[there] > size:
+            there += 1
+        elif _equal(term, index, target, there):
+            return there
+        else:
+            there += target.sizes[there]
+    return _NOWHERE
+
+
+@inlined
+def describe_overlap(term: View, result: View, index: int, target: View, columns: Pointer) -> None:
+    """How much of the rewritten part the target holds, before the move and after it."""
+    missing_before, operators_before = _missing(term, index, target)
+    missing_after, operators_after = _missing(result, index, target)
+    columns[c.PART_OCCURS] = _find(term, index, target) != _NOWHERE
+    columns[c.RESULT_OCCURS] = _find(result, index, target) != _NOWHERE
+    columns[c.PART_SHARE] = 1 - missing_before / max(operators_before, 1)
+    columns[c.RESULT_SHARE] = 1 - missing_after / max(operators_after, 1)
+    columns[c.MISSING_CHANGE] = squash(missing_after - missing_before, 2)
+    here = there = 0
+    while here != index:
+        if term.tokens[here] != target.tokens[there]:
+            return
+        operand = towards(term.sizes, here, index)
+        there += 1 if operand == here + 1 else 1 + target.sizes[there + 1]
+        here = operand
+    columns[c.PART_IN_PLACE] = 1 if term.tokens[index] == target.tokens[there] else -1
+    columns[c.RESULT_IN_PLACE] = _equal(result, index, target, there)
+    columns[c.OPERATOR_IN_PLACE] = result.tokens[index] == target.tokens[there]
+
+
+@inlined
+def _missing(term: View, index: int, target: View) -> tuple[int, int]:
+    """Of the first operators at `index`: how many head a part that the target lacks, and all."""
+    missing = operators = found_until = 0
+    for node in range(index, index + min(term.sizes[index], _NODES_COMPARED)):
+        if term.tokens[node] <= ABS:
+            operators += 1
+            if node >= found_until:
+                if _find(term, node, target) == _NOWHERE:
+                    missing += 1
+                else:
+                    found_until = node + term.sizes[node]
+    return missing, operators
+
+
+@inlined
+def _kind(token: int) -> int:
+    if token > ABS:
+        return c.KINDS - 1 if token >= FIRST_LITERAL else c.KINDS - 2
+    return token - ADD if ADD <= token <= NEG else c.KINDS - 3
+
+
+@inlined
+def describe_equation(term: View, target: View, columns: Pointer, space: Pointer) -> None:
+    """The layers still to be taken off the left side, beside those that the target puts on next."""
+    is_equation = term.tokens[0] == EQ
+    operands = at(space, OPERATORS)
+    _describe_layers(term, 1 if is_equation else 0, columns, operands)
+    found = _find(term, 1 + term.sizes[1], target) if is_equation else _NOWHERE
+    if found == _NOWHERE:
+        return
+    columns[c.RIGHT_OCCURS] = 1
+    path, length, ancestor = at(operands, c.LAYERS), 0, 0
+    while ancestor != found:
+        path[length % c.WRAPPERS] = ancestor  # only the nearest are kept
+        length += 1
+        ancestor = towards(target.sizes, ancestor, found)
+    for level in range(min(length, c.WRAPPERS)):
+        wrapper = path[(length - 1 - level) % c.WRAPPERS]
+        own = at(columns, c.FIRST_WRAPPER + level * c.WRAPPER_COLUMNS)
+        own[_kind(target.tokens[wrapper])] = 1
+        if is_binary(target.tokens[wrapper]):
+            other = wrapper + 1
+            if found == other:
+                other += target.sizes[other]
+            own[c.KINDS + _kind(target.tokens[other])] = 1
+            row = at(columns, c.FIRST_COMPARISON + level * c.LAYERS * c.COMPARISONS)
+            _compare(term, operands, target, other, row)
+        found = wrapper
+
+
+@inlined
+def _describe_layers(term: View, index: int, columns: Pointer, operands: Pointer) -> None:
+    """Go down towards the variable, and note in `operands` what each layer holds beside it."""
+    for layer in range(c.LAYERS):
+        operands[layer] = _NOWHERE
+    for layer in range(c.LAYERS):
+        token, own = term.tokens[index], at(columns, layer * c.LAYER_COLUMNS)
+        own[_kind(token)] = 1
+        if token > ABS:
+            return
+        index += 1
+        if is_binary(token):
+            other = index + term.sizes[index]
+            if term.sizes[other] > term.sizes[index]:
+                index, other = other, index
+            if _has_variable(term, other) and not _has_variable(term, index):
+                index, other = other, index
+            own[c.KINDS + _kind(term.tokens[other])] = 1
+            own[2 * c.KINDS] = other < index
+            operands[layer] = other
+
+
+@inlined
+def _has_variable(term: View, index: int) -> bool:
+    for node in range(index, index + term.sizes[index]):
+        if FIRST_LETTER <= term.tokens[node] < FIRST_LITERAL:
+            return True
+    return False
+
+
+@inlined
+def _compare(term: View, operands: Pointer, target: View, wanted: int, columns: Pointer) -> None:
+    first = wanted
+    while target.tokens[first] <= ABS:
+        first += 1
+    last = wanted + target.sizes[wanted] - 1
+    for layer in range(c.LAYERS):
+        operand, own = operands[layer], at(columns, layer * c.COMPARISONS)
+        if operand != _NOWHERE:
+            own[0] = _equal(term, operand, target, wanted)
+            for node in range(operand, operand + min(term.sizes[operand], _NODES_COMPARED)):
+                if term.tokens[node] == target.tokens[first]:
+                    own[1] = 1
+                if term.tokens[node] == target.tokens[last]:
+                    own[2] = 1

@@ -1,0 +1,221 @@
+"""One step of many episodes. This mirrors `episode.Game`, and tests hold the two together."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lemma_env import episode as game
+from lemma_env import seeding
+from lemma_env.batch.compiling import inlined, kernel
+from lemma_env.batch.matching import DOES_NOT_FIT, list_moves
+from lemma_env.batch.memory import Memory, measure, view
+from lemma_env.batch.pointers import Pointer, at, clear, copy, same
+from lemma_env.batch.rewriting import rewrite
+from lemma_env.batch.tables import Tables
+from lemma_env.terms.tokens import LARGE_SLOTS
+
+RUNNING, SOLVED, DEAD_END, OUT_OF_BUDGET, TOO_LARGE = map(
+    game.ENDINGS.index,
+    (game.RUNNING, game.SOLVED, game.DEAD_END, game.OUT_OF_BUDGET, game.TOO_LARGE),
+)
+# What a call does with each episode's command.
+PLAY = 0  # it is an action, and an episode that has ended starts anew
+RESTART = 1  # it is a problem's index, or one of the next three
+DRAW, KEEP, SKIP = -1, -2, -3  # take the sampler's next problem; only observe; write nothing
+
+_GOLDEN, _MULTIPLIER = np.uint64(seeding.GOLDEN), np.uint64(seeding.MULTIPLIER)
+_MIX_FIRST, _MIX_SECOND = np.uint64(seeding.MIX_FIRST), np.uint64(seeding.MIX_SECOND)
+_ONE, _HALF = np.uint64(1), np.uint64(32)
+
+
+class Settings(NamedTuple):
+    pool: NDArray[np.int32]
+    """The problems that a new episode may have."""
+    cycle: bool
+    shuffle: bool
+    wrap: bool
+    raise_on_illegal: bool
+
+
+class Output(NamedTuple):
+    """Fresh arrays with a row for each episode. Related ones share an allocation."""
+
+    terms: NDArray[np.int16]
+    """Current terms, then targets. It has no columns if tokens are not wanted."""
+    slots: NDArray[np.int16]
+    """Rules, then positions."""
+    masks: NDArray[np.int8]
+    """One for the observation, one for the info."""
+    steps_left: NDArray[np.int32]
+    rewards: NDArray[np.float64]
+    flags: NDArray[np.bool_]
+    """Terminated, truncated, solved, illegal."""
+    facts: NDArray[np.int64]
+    """The ending's code, the problem's index, its depth."""
+
+
+@kernel("the batch engine")
+def advance(
+    tables: Tables,
+    memory: Memory,
+    settings: Settings,
+    output: Output,
+    mode: int,
+    commands: NDArray[np.int64],
+    working_space: NDArray[np.int64],
+    first: int,
+    last: int,
+) -> None:
+    """Carry out the commands of the episodes from `first` up to `last`, and observe them."""
+    space = at(working_space, 0)
+    for episode in range(first, last):
+        state, command = memory.episodes[episode], commands[episode]
+        if mode != RESTART and state["ending"] == RUNNING:
+            moved = _play(tables, memory, settings, episode, command, space)
+        elif mode == RESTART and command == SKIP:
+            continue
+        elif mode == RESTART and command == KEEP:
+            moved = False
+        else:
+            _begin(memory, settings, episode, command if mode == RESTART else DRAW)
+            moved = True
+        if moved:
+            _arrive(tables, memory, settings, episode, space)
+        _observe(tables, memory, output, episode)
+
+
+@kernel()
+def first_refused(
+    episodes: NDArray[Any], actions: NDArray[np.int64], slots: int, strict: bool, restart: bool
+) -> int:
+    """The first episode whose action cannot be played, or -1. It runs before anything changes."""
+    for episode in range(len(actions)):
+        state, action = episodes[episode], actions[episode]
+        if state["ending"] != RUNNING:
+            if not restart:
+                return episode
+        elif action < 0 or action >= (state["move_count"] if strict else slots):
+            return episode
+    return -1
+
+
+@kernel()
+def measure_terms(
+    tokens: NDArray[np.int16], sizes: NDArray[np.int16], first: int, last: int
+) -> None:
+    for index in range(last - 1, first - 1, -1):
+        measure(at(tokens, 0), at(sizes, 0), index)
+
+
+@inlined
+def _mix(value: Any) -> Any:
+    value = (value ^ value >> np.uint64(30)) * _MIX_FIRST
+    value = (value ^ value >> np.uint64(27)) * _MIX_SECOND
+    return value ^ value >> np.uint64(31)
+
+
+@inlined
+def _below(bits: Any, bound: int) -> Any:
+    return np.int64((bits >> _HALF) * np.uint64(bound) >> _HALF)
+
+
+@inlined
+def _begin(memory: Memory, settings: Settings, episode: int, problem: int) -> None:
+    """As `envs.sampling.Stream.next` and `Game.start`."""
+    state, pool = memory.episodes[episode], settings.pool
+    state["begun"] += _ONE
+    bits = _mix(state["stream"] + state["begun"] * _GOLDEN)
+    if problem == DRAW and settings.cycle:
+        problem = pool[state["cursor"] % np.uint64(len(pool))]
+        state["cursor"] += _ONE
+    elif problem == DRAW:
+        problem = pool[_below(bits, len(pool))]
+    stored = memory.problems[problem]
+    state["seed"] = _mix(bits)
+    state["problem"], state["depth"] = problem, stored["depth"]
+    state["term"], state["target"] = stored["start"], stored["target"]
+    state["steps_left"], state["steps_taken"] = stored["budget"], 0
+    state["illegal"] = False
+    state["number_count"] = stored["number_count"]
+    if stored["number_count"]:
+        numbers = at(memory.problem_numbers, stored["numbers"])
+        copy(at(memory.numbers, episode * LARGE_SLOTS), numbers, stored["number_count"])
+
+
+@inlined
+def _play(
+    tables: Tables, memory: Memory, settings: Settings, episode: int, action: int, space: Pointer
+) -> bool:
+    """Spend a step. Returns False if that ended the episode, as the new term does not fit."""
+    state = memory.episodes[episode]
+    state["steps_left"] -= 1
+    state["steps_taken"] += 1
+    state["illegal"] = action >= state["move_count"]
+    if state["illegal"]:
+        if not settings.wrap:
+            return True
+        action %= state["move_count"]
+    move = at(memory.moves, episode * memory.max_moves)[action]
+    term = rewrite(tables, memory, episode, move, space)
+    if term == DOES_NOT_FIT:
+        state["ending"], state["move_count"] = TOO_LARGE, 0
+        return False
+    state["term"] = term
+    return True
+
+
+@inlined
+def _arrive(
+    tables: Tables, memory: Memory, settings: Settings, episode: int, space: Pointer
+) -> None:
+    state = memory.episodes[episode]
+    term, target = view(memory, episode, state["term"]), view(memory, episode, state["target"])
+    moves = at(memory.moves, episode * memory.max_moves)
+    count = 0
+    if term.sizes[0] == target.sizes[0] and same(term.tokens, target.tokens, term.sizes[0]):
+        state["ending"] = SOLVED
+    elif state["steps_left"] == 0:
+        state["ending"] = OUT_OF_BUDGET
+    else:
+        count = list_moves(tables, term, moves, memory.max_moves, space)
+        state["ending"] = RUNNING if count > 0 else DEAD_END if count == 0 else TOO_LARGE
+    state["move_count"] = max(count, 0)
+    if count > 1 and settings.shuffle:
+        bits = _mix(state["seed"] + np.uint64(state["steps_taken"] + 1) * _GOLDEN)
+        for last in range(count - 1, 0, -1):
+            other = _below(bits, last + 1)
+            moves[last], moves[other] = moves[other], moves[last]
+            bits = bits * _MULTIPLIER + _ONE
+
+
+@inlined
+def _observe(tables: Tables, memory: Memory, output: Output, episode: int) -> None:
+    state, episodes = memory.episodes[episode], len(memory.episodes)
+    width = output.terms.shape[2]
+    if width:
+        _write_term(memory, state["term"], at(output.terms, episode * width), width)
+        _write_term(memory, state["target"], at(output.terms, (episodes + episode) * width), width)
+
+    # The slots and masks come zeroed. An episode is observed again only after it had no moves.
+    first, second = episode * memory.max_moves, (episodes + episode) * memory.max_moves
+    moves, slots, masks = at(memory.moves, first), at(output.slots, 0), at(output.masks, 0)
+    for slot in range(state["move_count"]):
+        slots[first + slot] = tables.cases[moves[slot] & 0xFFFF]["rule"]
+        slots[second + slot] = moves[slot] >> 16
+        masks[first + slot] = masks[second + slot] = 1
+
+    flags, facts = at(output.flags, episode), at(output.facts, episode)
+    at(output.steps_left, episode)[0] = state["steps_left"]
+    at(output.rewards, episode)[0] = state["ending"] == SOLVED
+    flags[0], flags[episodes] = state["ending"] != RUNNING, False
+    flags[2 * episodes], flags[3 * episodes] = state["ending"] == SOLVED, state["illegal"]
+    facts[0], facts[episodes] = state["ending"], state["problem"]
+    facts[2 * episodes] = state["depth"]
+
+
+@inlined
+def _write_term(memory: Memory, term: int, row: Pointer, width: int) -> None:
+    size = at(memory.sizes, term)[0]
+    copy(row, at(memory.tokens, term), size)
+    clear(at(row, size), width - size)

@@ -1,0 +1,40 @@
+"""Which problem, and which seed, each new episode has. The batch engine does the same."""
+
+import secrets
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lemma_env.options import whole_number
+from lemma_env.seeding import GOLDEN, MASK, mix
+
+SAMPLINGS = ("random", "cycle")
+
+
+class Stream(NamedTuple):
+    """One env's place in its sequence of episodes."""
+
+    key: int
+    cursor: int
+    """The next problem, when they are taken in turn."""
+    begun: int = 0
+
+    @staticmethod
+    def seeded(seed: int | None, env: int = 0) -> "Stream":
+        """The stream of env number `env`, whose seed is `seed + env`."""
+        if seed is None:
+            return Stream(secrets.randbits(64), env)
+        seed = whole_number("seed", seed) + env
+        return Stream(mix(seed + GOLDEN), seed & MASK)
+
+    def next(
+        self, pool: Sequence[int], cycle: bool, problem: int | None
+    ) -> tuple["Stream", int, int]:
+        """The stream after one more episode, that episode's problem, and its seed."""
+        key, cursor, begun = self
+        bits = mix(key + (begun + 1) * GOLDEN)
+        if problem is None and cycle:
+            problem = pool[cursor % len(pool)]
+            cursor = (cursor + 1) & MASK
+        elif problem is None:
+            problem = pool[(bits >> 32) * len(pool) >> 32]
+        return Stream(key, cursor, begun + 1), problem, mix(bits)

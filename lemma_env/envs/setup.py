@@ -1,0 +1,146 @@
+"""The keyword arguments that the single env and the vector env share, checked and worked out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from lemma_env.batch.layout import layout_of
+from lemma_env.envs.sampling import SAMPLINGS
+from lemma_env.envs.tokens import Tokens, tokens_of
+from lemma_env.episode import ILLEGAL_MODES, Budget, Game, State
+from lemma_env.errors import LimitError, OptionError, did_you_mean, located, quoted
+from lemma_env.limits import MAX_BUDGET
+from lemma_env.options import one_of, whole_number
+from lemma_env.problems import Depth, ProblemsLike, load_problems
+from lemma_env.problems.depths import depth_range, describe_depths
+from lemma_env.rules import RulesLike
+from lemma_env.rules.sizes import default_sizes
+from lemma_env.terms.tokens import MAX_TOKEN_NODES, MAX_TOKEN_NUMBER, VOCABULARY_SIZE
+
+OBSERVATIONS = ("tokens", "features")
+RENDER_MODES = ["ansi", "rgb_array"]
+_ANY_DEPTH = 1_280
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Every keyword argument of `Lemma-v0`, with its default. docs/environment.md explains each."""
+
+    problems: ProblemsLike = "lemma:train"
+    depth: Depth | None = None
+    count: int | None = None
+    problem_seed: int | None = None
+    rules: RulesLike | None = None
+    slack: int | None = None
+    budget: int | None = None
+    sampling: str = "random"
+    order: str = "shuffled"
+    illegal: str = "ignore"
+    observation: str = "tokens"
+    max_moves: int | None = None
+    max_nodes: int | None = None
+    render_mode: str | None = None
+
+
+class Setup:
+    """The problems, the game and the spaces that some keyword arguments stand for."""
+
+    def __init__(self, arguments: Mapping[str, Any]) -> None:
+        known = [field.name for field in fields(Options)]
+        for name in arguments:
+            if name not in known:
+                raise OptionError(f"the env has no argument {name}{did_you_mean(name, known)}")
+        options = Options(**arguments)
+        self.cycle = one_of("sampling", options.sampling, SAMPLINGS) == "cycle"
+        self.illegal = one_of("illegal", options.illegal, ILLEGAL_MODES)
+        self.features = one_of("observation", options.observation, OBSERVATIONS) == "features"
+        self.render_mode = options.render_mode
+        if self.render_mode is not None:
+            one_of("render_mode", self.render_mode, RENDER_MODES)
+        budget = Budget(options.slack, options.budget)
+        self.problems = load_problems(
+            options.problems,
+            depth=options.depth,
+            count=options.count,
+            problem_seed=options.problem_seed,
+            rules=options.rules,
+        )
+        self.rules = self.problems.rules
+        self.depths = [problem.construction_depth or 0 for problem in self.problems]
+        for problem in self.problems:
+            budget.of(problem)
+        self.game = Game(budget, options.order, *self._sizes(options), MAX_TOKEN_NUMBER)
+        # Built-in problems fit the default sizes. Others are tried now, and not in mid-training.
+        if not self.problems.built_in or options.max_moves or options.max_nodes:
+            for index in range(len(self.problems)):
+                self.start(index, 0)
+
+    def _sizes(self, options: Options) -> tuple[int, int]:
+        problems, largest = self.problems, 0
+        if not problems.built_in:
+            largest = max(max(problem.start.size, problem.target.size) for problem in problems)
+        moves, nodes = default_sizes(self.rules, problems.greatest_depth, largest)
+        if self.features:  # its length must not depend on the depth
+            moves = default_sizes(self.rules, _ANY_DEPTH).max_moves
+        if options.max_moves is not None:
+            moves = whole_number("max_moves", options.max_moves, 1, MAX_TOKEN_NODES)
+        if options.max_nodes is not None:
+            nodes = whole_number("max_nodes", options.max_nodes, 2, MAX_TOKEN_NODES)
+        return moves, nodes
+
+    def tokens(self, index: int) -> Tokens:
+        """The tokens of a problem's start and target. Raises LimitError if they do not fit."""
+        problem, room = self.problems[index], self.game.max_nodes
+        with located(f"problem {problem.id}"):
+            tokens = tokens_of(problem.start, problem.target)
+            size = max(len(tokens.term), len(tokens.target)) // 2
+            if size > room:
+                raise LimitError(f"it has a term of {size:,} nodes, but max_nodes is {room:,}")
+        return tokens
+
+    def start(self, index: int, seed: int) -> tuple[State, Tokens]:
+        tokens, state = self.tokens(index), self.game.start(self.problems[index], seed)
+        if state.ending:
+            raise LimitError(
+                f"problem {self.problems[index].id}: its start has more successors than max_moves "
+                f"({self.game.max_moves}), or makes a number above {MAX_TOKEN_NUMBER:,}"
+            )
+        return state, tokens
+
+    def pool(self, depth: Depth | None) -> list[int]:
+        """The indices of the problems of these depths, or of all."""
+        if depth is None:
+            return list(range(len(self.depths)))
+        wanted = depth_range(depth)
+        pool = [index for index, own in enumerate(self.depths) if own in wanted]
+        if not pool:
+            raise OptionError(
+                f"the env has no problem of depth {describe_depths(wanted)}; "
+                f"it was built with the depths {describe_depths(sorted(self.depths))}"
+            )
+        return pool
+
+    def observation_space(self) -> spaces.Space[Any]:
+        slots, nodes = self.game.max_moves, self.game.max_nodes
+        if self.features:
+            return spaces.Box(-1, 1, (layout_of(self.rules).width(slots),), np.float32)
+        return spaces.Dict(
+            action_mask=spaces.Box(0, 1, (slots,), np.int8),
+            current=spaces.Box(0, VOCABULARY_SIZE - 1, (nodes,), np.int16),
+            position=spaces.Box(0, nodes - 1, (slots,), np.int16),
+            rule=spaces.Box(0, len(self.rules.rule_names), (slots,), np.int16),
+            steps_left=spaces.Box(0, 2 * MAX_BUDGET, (1,), np.int32),
+            target=spaces.Box(0, VOCABULARY_SIZE - 1, (nodes,), np.int16),
+        )
+
+
+def reset_options(options: object, known: tuple[str, ...]) -> Mapping[str, Any]:
+    """The `options` of a reset, if all of them are known."""
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping) or any(name not in known for name in options):
+        raise OptionError(f"reset takes the options {', '.join(known)}, not {quoted(options)}")
+    return options

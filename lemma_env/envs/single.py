@@ -1,0 +1,215 @@
+"""`Lemma-v0`: one episode at a time, on the Python engine."""
+
+from operator import index as as_index
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from lemma_env.envs import tokens as tokenising
+from lemma_env.envs.sampling import Stream
+from lemma_env.envs.setup import RENDER_MODES, Setup, reset_options
+from lemma_env.envs.tokens import Tokens
+from lemma_env.episode import SOLVED, State, move_in_slot
+from lemma_env.errors import LimitError, MoveError, OptionError, quoted
+from lemma_env.problems import Depth, Problem
+from lemma_env.rules import Move
+
+if TYPE_CHECKING:
+    from lemma_env.batch.describer import Describer
+
+_INT16, _INT32 = np.dtype(np.int16), np.dtype(np.int32)
+_KEPT_NODES = 500_000
+"""Of the starts and targets that one env keeps parsed."""
+
+
+class EnvState(NamedTuple):
+    """What `get_state` returns: all that is needed to go on from one moment of an episode."""
+
+    state: State
+    tokens: Tokens
+    problem: Problem
+
+
+class LemmaEnv(gymnasium.Env[Any, Any]):
+    """Rewrite an expression into an exact target, one verified move at a time, within a budget.
+
+    ## Actions
+    `Discrete(K)`: a slot in `moves`, the successors on offer, which are shuffled at every step.
+    An empty slot costs a step and changes nothing, unless `illegal` is `"wrap"` or `"raise"`.
+
+    ## Observation
+    A `Dict` of `current` and `target` (tokens in prefix order), `steps_left`, and for each slot
+    `action_mask`, `rule` and `position`. With `observation="features"`, one float vector.
+
+    ## Reward
+    1 on reaching the target, and otherwise 0.
+
+    ## Endings
+    `solved`, `dead_end`, `out_of_budget` or `too_large`, in `info["ending"]`. All terminate the
+    episode, and none truncates it.
+
+    ## Arguments
+    Those of `lemma_env.envs.setup.Options`.
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+
+    def __init__(self, **arguments: Any) -> None:
+        self.setup = setup = Setup(arguments)
+        self.problems, self.rules = setup.problems, setup.rules
+        self.max_moves, self.max_nodes = setup.game.max_moves, setup.game.max_nodes
+        self.render_mode = setup.render_mode
+        self.action_space = gymnasium.spaces.Discrete(self.max_moves)
+        self.observation_space = setup.observation_space()
+        self._pool = setup.pool(None)
+        self._stream = Stream.seeded(None)
+        self._now: EnvState | None = None
+        self._starts: dict[int, tuple[State, Tokens]] = {}
+        self._kept_nodes = 0
+        self._describer: Describer | None = None
+        if setup.features:
+            from lemma_env.batch import describer
+
+            self._describer = describer.Describer(self.rules, self.max_moves, self.max_nodes)
+        self._make_blanks()
+
+    def _make_blanks(self) -> None:
+        # Copying a ready array is the quickest way to a fresh one.
+        self._no_slots = np.zeros(self.max_moves, np.int16)
+        self._padding = bytes(2 * self.max_nodes)
+        ones_then_zeros = np.repeat(np.array([1, 0], np.int8), self.max_moves)
+        self._masks = [
+            ones_then_zeros[self.max_moves - count :][: self.max_moves]
+            for count in range(self.max_moves + 1)
+        ]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_starts": {}, "_kept_nodes": 0, "_masks": None}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        self.__dict__.update(attributes)
+        self._make_blanks()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Begin an episode. `options={"problem": ...}` names its problem, by id or by index."""
+        chosen = reset_options(options, ("problem",)).get("problem")
+        if chosen is not None:
+            chosen = self.problems.locate(chosen)
+        if seed is not None:
+            self._stream = Stream.seeded(seed)
+            super().reset(seed=int(seed))
+        self._stream, index, episode_seed = self._stream.next(self._pool, self.setup.cycle, chosen)
+        start, tokens = self._starts.get(index) or self._load(index)
+        state = self.setup.game.restart(start, episode_seed)
+        self._now = EnvState(state, tokens, self.problems[index])
+        return self._observe(self._now, False)
+
+    def _load(self, index: int) -> tuple[State, Tokens]:
+        if self._kept_nodes > _KEPT_NODES:
+            self._starts.clear()
+            self._kept_nodes = 0
+        start, tokens = self._starts[index] = self.setup.start(index, 0)
+        self._kept_nodes += start.term.size + start.target.size
+        return start, tokens
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        before, tokens, problem = self._now or self.get_state()
+        try:
+            slot = as_index(action)
+        except TypeError:
+            slot = -1
+        if before.ending:
+            raise MoveError(f"the episode has already ended as {before.ending}; call reset()")
+        if not 0 <= slot < self.max_moves:
+            raise MoveError(
+                f"an action is a whole number from 0 to {self.max_moves - 1}, not {quoted(action)}"
+            )
+        game = self.setup.game
+        state = game.play(before, move_in_slot(before.moves, slot, self.setup.illegal))
+        if state.last_move is not None:
+            try:
+                tokens = tokenising.after(tokens, state.last_move)
+            except LimitError:
+                state = game.overflow(before)
+        self._now = now = tuple.__new__(EnvState, (state, tokens, problem))
+        observation, info = self._observe(now, slot >= len(before.moves))
+        return observation, state.reward, state.ending != "", False, info
+
+    def _observe(self, now: EnvState, illegal: bool) -> tuple[Any, dict[str, Any]]:
+        state, (term, target, legend), problem = now
+        mask = self._masks[len(state.moves)]
+        info = {
+            "action_mask": mask.copy(),
+            "is_success": state.ending == SOLVED,
+            "illegal": illegal,
+            "ending": state.ending,
+            "problem_id": problem.id,
+            "depth": problem.construction_depth or 0,
+        }
+        if self._describer is not None:
+            vector = self._describer.describe(state, term, target, legend.numbers, self.max_moves)
+            return vector, info
+        rules, positions = self._no_slots.copy(), self._no_slots.copy()
+        for slot, move in enumerate(state.moves):
+            rules[slot] = move.case.rule_number
+            if move.index:
+                positions[slot] = move.index
+        observation = {
+            "action_mask": mask.copy(),
+            "current": np.frombuffer(bytearray(term + self._padding[len(term) :]), _INT16),
+            "position": positions,
+            "rule": rules,
+            "steps_left": np.array((state.steps_left,), _INT32),
+            "target": np.frombuffer(bytearray(target + self._padding[len(target) :]), _INT16),
+        }
+        return observation, info
+
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        """The successors on offer: action `i` plays `moves[i]`."""
+        return self.get_state().state.moves
+
+    @property
+    def problem(self) -> Problem:
+        """The problem of the running episode."""
+        return self.get_state().problem
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which slots hold a move."""
+        return self._masks[len(self.moves)].astype(np.bool_)
+
+    def get_state(self) -> EnvState:
+        """This moment of the episode. It is immutable and costs nothing."""
+        if self._now is None:
+            raise MoveError("no episode has begun: call reset() first")
+        return self._now
+
+    def set_state(self, state: EnvState) -> tuple[Any, dict[str, Any]]:
+        """Go back to what `get_state` returned. Gives the observation and the info there."""
+        if not isinstance(state, EnvState):
+            raise OptionError(f"set_state takes what get_state returned, not {quoted(state)}")
+        nodes = max(state.state.term.size, state.state.target.size)
+        fits = nodes <= self.max_nodes and len(state.state.moves) <= self.max_moves
+        if state.state.rules != self.rules or not fits:
+            raise OptionError("set_state: that state is from an env with other rules or sizes")
+        self._now = state
+        return self._observe(state, False)
+
+    def set_depth(self, depth: Depth | None) -> None:
+        """From the next episode on, use only problems of these depths. None means all again."""
+        self._pool = self.setup.pool(depth)
+
+    def render(self) -> Any:
+        if self.render_mode == "ansi":
+            from lemma_env.envs.text import render_text
+
+            return render_text(self.get_state().state)
+        if self.render_mode == "rgb_array":
+            from lemma_env.envs.picture import render_picture
+
+            return render_picture(self.get_state().state)
+        return None

@@ -1,0 +1,49 @@
+"""The tokens of one episode, kept up to date by splicing rather than by walking the term."""
+
+from array import array
+from typing import NamedTuple
+
+from lemma_env.rules import Move
+from lemma_env.terms import Term
+from lemma_env.terms.term import BRACES, VAR
+from lemma_env.terms.tokens import Legend, encode
+
+_OPERATORS = [array("h", [op]).tobytes() for op in range(BRACES)]
+
+
+class Tokens(NamedTuple):
+    """Two bytes a node."""
+
+    term: bytes
+    target: bytes
+    legend: Legend
+
+
+def tokens_of(term: Term, target: Term) -> Tokens:
+    current, legend = encode(term, Legend())
+    goal, legend = encode(target, legend)
+    return Tokens(current.tobytes(), goal.tobytes(), legend)
+
+
+def after(tokens: Tokens, move: Move) -> Tokens:
+    """The tokens once `move` is played. Raises LimitError if a new number has no token."""
+    old, target, legend = tokens
+    matched, checks = move.matched, move.case.checks
+    new = old[: 2 * move.index]
+    pending = [move.replacement]
+    for op, place, _ in move.case.pieces:
+        part = pending.pop()
+        if op == VAR:
+            start = move.index
+            while place:
+                place, operand, _op, _value, _twin = checks[place - 1]
+                start += 1 + matched[place].args[0].size if operand else 1
+            new += old[2 * start : 2 * (start + part.size)]
+        elif op < BRACES:
+            new += _OPERATORS[op]
+            pending += part.args[::-1]
+        else:
+            number, legend = encode(part, legend)
+            new += number.tobytes()
+    new += old[2 * (move.index + matched[0].size) :]
+    return tuple.__new__(Tokens, (new, target, legend))

@@ -1,0 +1,255 @@
+"""The native vector env behind `make_vec`, on the compiled batch engine."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from lemma_env.batch import features
+from lemma_env.batch.engine import Batch
+from lemma_env.batch.layout import layout_of
+from lemma_env.batch.memory import StoredProblem
+from lemma_env.batch.stepping import DRAW, KEEP, SKIP, Output
+from lemma_env.envs.sampling import Stream
+from lemma_env.envs.setup import Setup, reset_options
+from lemma_env.episode import ENDINGS
+from lemma_env.errors import MoveError, OptionError, quoted
+from lemma_env.options import whole_number
+from lemma_env.problems import Depth
+
+_ENDINGS = np.array(ENDINGS, object)
+_INFO_KEYS = ("action_mask", "is_success", "illegal", "ending", "problem_id", "depth")
+_MASK_KEYS = tuple(f"_{key}" for key in _INFO_KEYS)
+_MAX_ENVS = 2**20
+
+Step = tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
+
+
+class Renewed(NamedTuple):
+    observation: Any
+    rewards: NDArray[np.float64]
+    ended: NDArray[np.bool_]
+    info: dict[str, Any]
+    last_observations: list[Any]
+    """One for each env that ended."""
+    last_info: dict[str, Any]
+    """The info of all envs, before any was reset."""
+
+
+class LemmaVectorEnv(VectorEnv[Any, Any, Any]):
+    """Many episodes of `Lemma-v0` in one compiled loop, step for step as single envs play them.
+
+    Beside the single env's arguments it takes `autoreset_mode`, and `threads` to step with.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        threads: int = 1,
+        **arguments: Any,
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1, _MAX_ENVS)
+        self._mode = _autoreset_mode(autoreset_mode)
+        threads = whole_number("threads", threads, 1, 1_024)
+        if arguments.get("render_mode") is not None:
+            raise OptionError(
+                'the native vector env does not render: use vectorization_mode="sync"'
+            )
+        self.metadata = {"render_modes": [], "autoreset_mode": self._mode}
+        self.setup = setup = Setup(arguments)
+        self.problems, self.rules = setup.problems, setup.rules
+        self.max_moves, self.max_nodes = setup.game.max_moves, setup.game.max_nodes
+        self.single_action_space = Discrete(self.max_moves)
+        self.single_observation_space = setup.observation_space()
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self._batch = Batch(
+            setup.game,
+            self.rules,
+            self._stored_problems(),
+            self.num_envs,
+            cycle=setup.cycle,
+            illegal=setup.illegal,
+            threads=threads,
+        )
+        self._layout = layout_of(self.rules)
+        self._ids = np.array([problem.id for problem in self.problems], object)
+        self._every_env = np.arange(self.num_envs, dtype=np.int64)
+        self._begun = False
+        self._seed([Stream.seeded(None, env) for env in range(self.num_envs)])
+
+    def _stored_problems(self) -> Iterator[StoredProblem]:
+        setup = self.setup
+        for index, problem in enumerate(self.problems):
+            start, target, legend = setup.tokens(index)
+            budget = setup.game.budget.of(problem)
+            yield StoredProblem(start, target, legend.numbers, budget, setup.depths[index])
+
+    def _seed(self, streams: Sequence[Stream | None]) -> None:
+        for env, stream in enumerate(streams):
+            if stream is not None:
+                self._batch.seed(env, stream.key, stream.cursor)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        """Begin episodes. Env `i` has the seed `seed + i`, unless there is one for each.
+
+        The option `problem` is an id or an index, or one for each env. The option `reset_mask`
+        says which envs to reset.
+        """
+        given = reset_options(options, ("problem", "reset_mask"))
+        chosen = self._reset_mask(given.get("reset_mask"))
+        problems = self._one_each("problem", given.get("problem"))
+        indices = [DRAW if each is None else self.problems.locate(each) for each in problems]
+        offsets = [0] * self.num_envs if _is_list(seed) else range(self.num_envs)
+        streams = [
+            Stream.seeded(own, offset) if own is not None and wanted else None
+            for own, offset, wanted in zip(
+                self._one_each("seed", seed), offsets, chosen, strict=True
+            )
+        ]
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+        self._seed(streams)
+        output = self._batch.new_output(not self.setup.features)
+        self._batch.restart(np.where(chosen, np.array(indices, np.int64), KEEP), output)
+        self._begun = True
+        info = self._info(output)
+        return self._observation(output), info if chosen.all() else _only(info, chosen)
+
+    def _one_each(self, name: str, value: Any) -> list[Any]:
+        if not _is_list(value):
+            return [value] * self.num_envs
+        if len(value) != self.num_envs:
+            raise OptionError(f"{name} lists {len(value)} values for {self.num_envs} envs")
+        return list(value)
+
+    def _reset_mask(self, mask: object) -> NDArray[np.bool_]:
+        chosen = np.ones(self.num_envs, np.bool_) if mask is None else np.asarray(mask)
+        if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
+            raise OptionError(f"reset_mask must be {self.num_envs} booleans, not {quoted(mask)}")
+        if not (self._begun or chosen.all()):
+            raise OptionError("reset_mask: the first reset must be of every env")
+        return chosen
+
+    def step(self, actions: Any) -> Step:
+        if self._mode is not AutoresetMode.SAME_STEP:
+            output = self._play(actions, self._mode is AutoresetMode.NEXT_STEP)
+            flags = output.flags
+            return self._observation(output), output.rewards, flags[0], flags[1], self._info(output)
+        observation, rewards, ended, info, last_observations, last_info = self.step_and_reset(
+            actions
+        )
+        if last_observations:
+            info["final_obs"] = np.full(self.num_envs, None, object)
+            for env, last in zip(np.flatnonzero(ended), last_observations, strict=True):
+                info["final_obs"][env] = last
+            info["final_info"] = _only(last_info, ended)
+            info["_final_obs"], info["_final_info"] = ended.copy(), ended.copy()
+        return observation, rewards, ended, np.zeros(self.num_envs, np.bool_), info
+
+    def step_and_reset(self, actions: Any) -> Renewed:
+        """A step that resets at once, in the form that adapters to other libraries want."""
+        output = self._play(actions, False)
+        ended, rewards = output.flags[0].copy(), output.rewards.copy()
+        last_info = {key: values.copy() for key, values in self._info(output).items()}
+        envs = np.flatnonzero(ended)
+        last: list[Any] = []
+        if len(envs):
+            if self.setup.features:
+                last = list(self._features(np.where(ended, np.cumsum(ended) - 1, -1), len(envs)))
+            else:
+                columns = {key: rows[envs] for key, rows in self._observation(output).items()}
+                last = [dict(zip(columns, row)) for row in zip(*columns.values())]  # noqa: B905
+            self._batch.restart(np.where(ended, DRAW, SKIP).astype(np.int64), output)
+        return Renewed(
+            self._observation(output), rewards, ended, self._info(output), last, last_info
+        )
+
+    def _play(self, actions: Any, restart_ended: bool) -> Output:
+        if not self._begun:
+            raise MoveError("no episode has begun: call reset() first")
+        try:
+            slots = np.asarray(actions)
+        except ValueError:  # ragged
+            slots = np.empty(0)
+        if slots.dtype.kind not in "iu" or slots.shape != (self.num_envs,):
+            raise MoveError(f"actions must be {self.num_envs} whole numbers, not {quoted(actions)}")
+        output = self._batch.new_output(not self.setup.features)
+        # A copy, so that the kernel always sees one type, and no other thread changes an action.
+        self._batch.play(slots.astype(np.int64), output, restart_ended)
+        return output
+
+    def _observation(self, output: Output) -> Any:
+        if self.setup.features:
+            return self._features(self._every_env, self.num_envs)
+        return {
+            "action_mask": output.masks[0],
+            "current": output.terms[0],
+            "position": output.slots[1],
+            "rule": output.slots[0],
+            "steps_left": output.steps_left,
+            "target": output.terms[1],
+        }
+
+    def _features(self, rows: NDArray[np.int64], count: int) -> NDArray[np.float32]:
+        batch = self._batch
+        vectors = np.empty((count, self._layout.width(self.max_moves)), np.float32)
+        batch.run(features.describe, batch.tables, batch.memory, self._layout, vectors, rows)
+        return vectors
+
+    def _info(self, output: Output) -> dict[str, Any]:
+        facts, flags = output.facts, output.flags
+        info = dict(zip(_MASK_KEYS, np.ones((len(_MASK_KEYS), self.num_envs), np.bool_)))  # noqa: B905
+        info["action_mask"], info["is_success"], info["illegal"] = (
+            output.masks[1],
+            flags[2],
+            flags[3],
+        )
+        info["ending"], info["problem_id"] = _ENDINGS.take(facts[0]), self._ids.take(facts[1])
+        info["depth"] = facts[2]
+        return info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Which slots of each env hold a move."""
+        return self._batch.masks()
+
+    def set_depth(self, depth: Depth | None) -> None:
+        """From each env's next episode on, use only problems of these depths. None means all."""
+        self._batch.draw_from(self.setup.pool(depth))
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | range) or (
+        isinstance(value, np.ndarray) and value.ndim > 0
+    )
+
+
+def _autoreset_mode(mode: object) -> AutoresetMode:
+    """Gymnasium's own value, or its name in any usual spelling."""
+    for each in AutoresetMode:
+        if (
+            mode is each
+            or str(mode).replace("_", "").replace("-", "").lower() == each.value.lower()
+        ):
+            return each
+    names = ", ".join(each.value for each in AutoresetMode)
+    raise OptionError(f"autoreset_mode must be one of {names}, not {quoted(mode)}")
+
+
+def _only(info: dict[str, Any], envs: NDArray[np.bool_]) -> dict[str, Any]:
+    """`info` as Gymnasium batches it when only some envs report."""
+    for key in _INFO_KEYS:
+        info[key][~envs] = None if info[key].dtype == object else 0
+        info[f"_{key}"] = envs.copy()
+    return info
