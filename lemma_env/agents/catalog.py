@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from lemma_env.agents import players, search
+from lemma_env.agents import distance, players, search
 from lemma_env.agents.agent import Agent, Attempt, Policy, Value
 from lemma_env.agents.mcts import mcts
 from lemma_env.errors import OptionError
@@ -16,6 +16,8 @@ DEFAULT_EFFORT = 400
 class Entry(NamedTuple):
     function: Callable[..., Attempt]
     options: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    """Efforts for which the agent has a default of its own."""
 
 
 AGENTS = {
@@ -24,6 +26,9 @@ AGENTS = {
     "smallest": Entry(players.smallest),
     "reference": Entry(players.reference),
     "bfs": Entry(search.bfs, ("max_successors",)),
+    "closest": Entry(distance.closest),
+    "best-first": Entry(distance.best_first, ("max_successors",)),
+    "reader": Entry(distance.reader, optional=("max_successors",)),
     "mcts": Entry(mcts, ("simulations",)),
     "value-mcts": Entry(mcts, ("simulations", "value")),
     "policy-mcts": Entry(mcts, ("simulations", "policy")),
@@ -42,7 +47,7 @@ def make_agent(
     value: Value | None = None,
 ) -> Agent:
     """One of `AGENTS`. An option that it does not use is an error."""
-    function, takes = AGENTS[one_of("agent", name, AGENTS)]
+    function, takes, optional = AGENTS[one_of("agent", name, AGENTS)]
     given = {
         "simulations": simulations,
         "max_successors": max_successors,
@@ -51,7 +56,9 @@ def make_agent(
     }
     options: dict[str, Any] = {}
     for option, setting in given.items():
-        if option not in takes:
+        if option in optional and setting is not None:
+            options[option] = whole_number(option, setting, 1)
+        elif option not in takes:
             if setting is not None:
                 raise OptionError(f"the agent {name} does not use {option}")
         elif option in ("policy", "value"):
