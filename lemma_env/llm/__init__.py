@@ -1,0 +1,22 @@
+"""The game for language models: prompts, reading replies and grading, free of any framework."""
+
+from lemma_env.llm.dialogue import Dialogue, grade
+from lemma_env.llm.replies import NoAnswerError, read_move, read_plan
+from lemma_env.llm.tasks import Task, load_tasks
+from lemma_env.llm.training import RewriteEnvironment, prompt_dataset, solved_reward
+from lemma_env.llm.transcripts import reference_replies, sft_rows
+
+__all__ = [
+    "Dialogue",
+    "NoAnswerError",
+    "RewriteEnvironment",
+    "Task",
+    "grade",
+    "load_tasks",
+    "prompt_dataset",
+    "read_move",
+    "read_plan",
+    "reference_replies",
+    "sft_rows",
+    "solved_reward",
+]

@@ -1,0 +1,105 @@
+"""What a model is shown. It is all made from a `State`, which knows nothing of the reference."""
+
+from functools import lru_cache
+from string import ascii_letters
+
+from lemma_env.episode import State
+from lemma_env.errors import LimitError
+from lemma_env.rules import Move, RuleSet
+from lemma_env.terms import Term, to_text
+
+LONGEST_OPERAND = 11
+"""Nodes. A menu line shows a letter in place of any longer operand."""
+
+STEP_FORMAT = "End your reply with: move = N"
+
+_LETTERS = ascii_letters.swapcase()
+_GOAL = (
+    "You rewrite a mathematical term into a target, one move a step. You win by reaching the "
+    "target exactly as it is written before your steps run out: an equal value in another form "
+    "does not count, and a move cannot be taken back."
+)
+SYSTEM_PROMPTS = {
+    "step": (
+        f"{_GOAL} Each turn lists the moves, each with the part of the term that it rewrites. "
+        "[A], [B] and so on stand for long operands that a move leaves as they are. A move with "
+        "@ acts below the root: rule@1.2 acts on the second operand of the first operand."
+    ),
+    "plan": f"{_GOAL} You give all your moves at once.",
+}
+_GUARDS = {
+    "literal": "literal(a): a is a literal",
+    "variable": "variable(a): a is a variable",
+    "natural": "natural(a): a is built from literals, + and * alone",
+    "scaled": "scaled(a): a is a product with a literal on one side",
+    "whole": "whole(a): the value of a is an integer",
+}
+
+
+def step_prompt(state: State) -> str:
+    """One turn: the position, and the successors numbered from 1."""
+    menu = "\n".join(f"{number}. {menu_line(move)}" for number, move in enumerate(state.moves, 1))
+    return f"{_position(state)}\nMoves:\n{menu}\n{STEP_FORMAT}"
+
+
+def retry_prompt(prompt: str, reason: str, tries_left: int) -> str:
+    """The same turn again, with why the last reply was refused."""
+    return f"Your last reply was refused: {reason}. Tries left: {tries_left}.\n\n{prompt}"
+
+
+def plan_prompt(state: State) -> str:
+    """The only turn of plan mode: the rules and the position."""
+    return (
+        f"{_rule_book(state.rules)}\n\n{_position(state)}\n"
+        "List the moves that lead from the term to the target, and stop there. "
+        "End your reply with: solution = [move, move, ...]"
+    )
+
+
+def menu_line(move: Move) -> str:
+    """A move and what it does. Its length is bounded by the rule's, whatever the term's."""
+    letters: dict[Term, str] = {}
+    for place in move.case.places.values():
+        if move.matched[place].size > LONGEST_OPERAND:
+            letters.setdefault(move.matched[place], f"[{_LETTERS[len(letters)]}]")
+    try:
+        after = to_text(move.replacement, letters.get)
+    except LimitError:
+        after = "a number that is too large"
+    return f"{move}: {to_text(move.part, letters.get)} -> {after}"
+
+
+def _position(state: State) -> str:
+    return f"Term: {state.term}\nTarget: {state.target}\nSteps left: {state.steps_left}"
+
+
+@lru_cache(maxsize=16)
+def _rule_book(rules: RuleSet) -> str:
+    cases = "\n".join(f"{case.rule}: {case.text}" for case in rules.cases)
+    literals = sorted({name for case in rules.cases for name in case.literals & {*case.places}})
+    notes = [
+        "Terms are trees. From loosest to tightest the operators are =, then + -, then * /, then "
+        "unary -, then ^. ^ groups to the right, and + - * / to the left.",
+        "A rule matches the tree as it is written, with no reordering. Of a rule's lines, the "
+        "first that matches and whose condition holds is used, and it must change the term.",
+        f"{', '.join(literals)}: any literal, that is, a non-negative integer. "
+        "Any other letter: any term."
+        if literals
+        else "A letter stands for any term.",
+    ]
+    if "{" in cases:
+        notes.append("{...} is computed exactly, in lowest terms, as in 3, -3, 1 / 2 or -1 / 2.")
+    if guards := [text for kind, text in _GUARDS.items() if f"{kind}(" in cases]:
+        notes.append(f"{'. '.join(guards)}.")
+    if rules.reach == 0:
+        notes.append("A rule applies to the whole term only. A move is a rule's name.")
+    else:
+        levels = "1 level" if rules.reach == 1 else f"{rules.reach} levels"
+        reach = "any part of it" if rules.reach is None else f"a part at most {levels} down"
+        notes.append(
+            f"A rule applies to the whole term or to {reach}; a rule on equations applies to the "
+            "whole term only. A move on the whole term is the rule's name. A move on a part adds "
+            "the path to it: rule@1 acts on the first (or only) operand, rule@2 on the second, "
+            "and rule@1.2 on the second operand of the first. The sides of = are its operands."
+        )
+    return f"Rules:\n{cases}\n\n" + "\n".join(notes)
