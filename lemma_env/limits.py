@@ -21,7 +21,10 @@ MAX_GENERATED = 10_000_000
 """Problems in a generated set."""
 
 MAX_ROW_BYTES = 16 * 2**20
-"""One row of a problem file or a run file."""
+"""One row of a problem file or a run file, once unpacked. In text, a character counts as one."""
+
+MAX_ROW_NESTING = 32
+"""Levels of lists and objects within a row."""
 
 MAX_RULE_FILE_BYTES = 2**20
 MAX_CASES = 2_000

@@ -1,19 +1,25 @@
 """Spreading independent pieces of work over processes or a Ray cluster, keeping their order."""
 
-import os
+import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
-from lemma_env.errors import OptionError, needs_extra
+from lemma_env.cluster import map_on_cluster, require_cluster
+from lemma_env.errors import LemmaError
 from lemma_env.options import whole_number
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_WAVES = 20
+MAX_JOBS = 4_096
+
+_CHUNKS = 200
+_LARGEST_CHUNK = 256
 _SECONDS_BEFORE_BAR = 1.0
 
 
@@ -28,12 +34,14 @@ class Workers:
 
     def __post_init__(self) -> None:
         if self.jobs is not None:
-            whole_number("jobs", self.jobs, 1, 100_000)
+            whole_number("jobs", self.jobs, 1, MAX_JOBS)
+        if self.ray is not None:
+            require_cluster(self.ray)
 
     def map(self, work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
-        """`work` on each item, in order, however it is spread."""
-        alone = self.ray is None and self.jobs in (None, 1)
-        results = map(work, items) if alone else self._spread(work, items)
+        """`work` on each item. Results and errors come in order, however the work is spread."""
+        alone = self.ray is None and (self.jobs in (None, 1) or len(items) < 2)
+        results = map(work, items) if alone else self._spread(work, list(items))
         if not (self.progress and sys.stderr is not None and sys.stderr.isatty()):
             return results
         from tqdm import tqdm
@@ -41,33 +49,52 @@ class Workers:
         bar: Iterable[R] = tqdm(results, label, len(items), leave=False, delay=_SECONDS_BEFORE_BAR)
         return iter(bar)
 
-    def _spread(self, work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        import joblib
-
-        # Ray's backend returns nothing until all is done, so the work goes out in waves.
-        with self._backend() as backend, joblib.Parallel(self.jobs or -1, backend) as parallel:
-            size = max(len(items) // _WAVES, 4 * (self.jobs or 16))
-            for start in range(0, len(items), size):
-                yield from parallel(map(joblib.delayed(work), items[start : start + size]))
-
-    @contextmanager
-    def _backend(self) -> Iterator[str]:
+    def _spread(self, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
+        size = min(1 + len(items) // max(_CHUNKS, 4 * (self.jobs or 1)), _LARGEST_CHUNK)
+        chunks = [items[start : start + size] for start in range(0, len(items), size)]
+        task = partial(_until_refused, work)
         if self.ray is None:
-            yield "loky"
-            return
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        with needs_extra("ray", "--ray"):
-            import ray
-            from ray.util.joblib import register_ray
-        register_ray()
-        if ray.is_initialized():
-            yield "ray"
-            return
-        try:
-            ray.init(address=self.ray, logging_level="error", log_to_driver=False)
-        except (ConnectionError, ValueError) as error:
-            raise OptionError(f"no Ray cluster answers at {self.ray}: {error}") from error
-        try:
-            yield "ray"
-        finally:
-            ray.shutdown()
+            finished = _map_on_processes(task, chunks, min(self.jobs or 1, len(chunks)))
+        else:
+            finished = map_on_cluster(task, chunks, self.ray, self.jobs)
+        with closing(finished):
+            for results, error in finished:
+                yield from results
+                if error is not None:
+                    raise error
+
+
+def _until_refused(work: Callable[[T], R], items: list[T]) -> tuple[list[R], LemmaError | None]:
+    """An error is handed back as a value, so that the first in order wins and not the quickest."""
+    results = []
+    try:
+        for item in items:
+            results.append(work(item))
+    except LemmaError as error:
+        return results, error
+    return results, None
+
+
+def _map_on_processes(
+    work: Callable[[T], R], items: Sequence[T], jobs: int
+) -> Generator[R, None, None]:
+    from concurrent.futures.process import BrokenProcessPool
+
+    import joblib
+
+    # Ctrl-C reaches the whole process group. Only the parent is to act on it.
+    with joblib.parallel_config(
+        "loky", initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+    ):
+        parallel = joblib.Parallel(jobs, return_as="generator", batch_size=1)
+    results = parallel(map(joblib.delayed(work), items))
+    try:
+        for result in results:  # noqa: UP028 (`yield from` would close it before the filter is set)
+            yield result
+    except BrokenProcessPool as error:
+        raise LemmaError(
+            "a worker process died, perhaps for want of memory; try fewer --jobs"
+        ) from error
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib's, that tasks were cancelled
+            results.close()

@@ -17,6 +17,7 @@ COMMANDS = (
     "export",
     "moves",
     "rules",
+    "check",
     "reproduce",
 )
 

@@ -4,15 +4,16 @@ Every move that counts is replayed and passes the verifier's step check.
 """
 
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 
 from lemma_env.agents import Score
-from lemma_env.agents.run_file import run_row
+from lemma_env.agents.recording import Recording
 from lemma_env.agents.runs import outcomes
 from lemma_env.cli import arguments
 from lemma_env.cli.agent_choice import add_agent, agent_from
-from lemma_env.files import atomic_write
-from lemma_env.problems.writing import json_line
+from lemma_env.errors import OptionError
+from lemma_env.files import require_distinct, require_writable
 from lemma_env.reports.scores import score_json, score_text
 
 EXAMPLE = "lemma-env eval frontier --agent mcts --simulations 400 -o run.jsonl"
@@ -24,21 +25,34 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_budget(parser)
     parser.add_argument("--seed", metavar="N", type=int, default=0, help="the agent's seed")
     parser.add_argument("-o", "--output", metavar="RUN.jsonl", help="write a run file")
+    parser.add_argument("--resume", action="store_true", help="continue an interrupted -o run")
     parser.add_argument("--json", action="store_true", help="print the score as JSON")
     arguments.add_workers(parser)
 
 
 def run(options: Namespace) -> int:
+    if options.output is not None:
+        require_distinct(options.output, options.problems, options.rules)
+        require_writable(options.output)
+    elif options.resume:
+        raise OptionError("--resume needs the run's file: give -o RUN.jsonl")
     budget = arguments.budget_from(options)
+    workers = arguments.workers_from(options)
     problems = arguments.problems_from(options)
     agent, label = agent_from(options, problems)
-    results = tuple(
-        outcomes(agent, problems, budget, options.seed, arguments.workers_from(options))
-    )
-    if options.output:
-        with atomic_write(options.output) as stream:
-            stream.writelines(json_line(run_row(r, label, budget, options.seed)) for r in results)
-    score = Score(results, budget.label)
+    if options.output is None:
+        results = list(outcomes(agent, problems, budget, options.seed, workers))
+    else:
+        recording = Recording(options.output, label, budget, options.seed)
+        known = recording.begin(problems, options.resume)
+        coming = outcomes(agent, problems[len(known) :], budget, options.seed, workers)
+        try:
+            results = recording.finish(known, coming)
+        except KeyboardInterrupt:
+            if recording.partial.exists():
+                print(f"{recording.partial} has the finished rows; add --resume", file=sys.stderr)
+            raise
+    score = Score(tuple(results), budget.label)
     if options.json:
         print(json.dumps(score_json(score, problems.name, label), indent=2))
     else:

@@ -1,26 +1,104 @@
-"""Write problems to a file, or as JSON Lines to stdout."""
+"""Write problems to a file, or as JSON Lines to stdout.
+
+They can also be written as chat transcripts of reference play (sft), or as Harbor tasks.
+"""
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import Any
 
 from lemma_env.cli import arguments
-from lemma_env.files import atomic_write
-from lemma_env.problems.writing import json_line
+from lemma_env.errors import OptionError
+from lemma_env.files import require_writable
+from lemma_env.options import whole_number
+from lemma_env.problems import Problem, ProblemSet
+from lemma_env.problems.reading import FORMATS
+from lemma_env.problems.segments import segment
+from lemma_env.problems.writing import Row, dump_rows, output_format, problem_row, write_rows
 
 EXAMPLE = "lemma-env export lemma:train --depth 2-8 --count 1000 -o train.parquet"
 
+_FORMATS_USING = {
+    "mode": ("sft",),
+    "context": ("sft",),
+    "seed": ("sft",),
+    "slack": ("sft", "harbor"),
+    "budget": ("sft", "harbor"),
+}
+
 
 def add_arguments(parser: ArgumentParser) -> None:
+    from lemma_env.llm.tasks import CONTEXTS, MODES
+
     arguments.add_problems(parser)
-    parser.add_argument("-o", "--output", metavar="FILE", help="where to write (default: stdout)")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="a file, or a folder for harbor (default: stdout)"
+    )
+    parser.add_argument(
+        "--format",
+        metavar="F",
+        choices=(*FORMATS, "sft", "harbor"),
+        help=f"{', '.join(FORMATS)}, sft or harbor (default: by the file's name, or jsonl)",
+    )
+    parser.add_argument(
+        "--segment", metavar="N", type=int, help="cut each reference into problems of N steps"
+    )
+    parser.add_argument("--mode", choices=MODES, help="sft: a move a turn, or one plan")
+    parser.add_argument("--context", choices=CONTEXTS, help="sft: each turn alone, or all so far")
+    parser.add_argument("--seed", metavar="N", type=int, help="sft: the seed of the menus' order")
+    arguments.add_budget(parser)
     arguments.add_workers(parser)
 
 
 def run(options: Namespace) -> int:
-    lines = (json_line(problem.to_row()) for problem in arguments.problems_from(options))
-    if options.output is None:
-        sys.stdout.buffer.writelines(lines)
+    for name, formats in _FORMATS_USING.items():
+        if getattr(options, name) is not None and options.format not in formats:
+            raise OptionError(f"--{name} is only for --format {' or '.join(formats)}")
+    budget = arguments.budget_from(options)
+    if options.format == "harbor":
+        from lemma_env.harbor import export_tasks
+
+        if options.output is None:
+            raise OptionError("--format harbor writes a folder: name it with -o DIR")
+        export_tasks(_problems(options), options.output, budget)
+        return 0
+    path = options.output
+    file_format = output_format(path, None if options.format == "sft" else options.format)
+    if path is not None:
+        require_writable(path)
+    elif file_format == "parquet" and sys.stdout.isatty():
+        raise OptionError("Parquet is not text: name a file with -o FILE")
+    problems = _problems(options)
+    rows: Iterable[Row] = (problem_row(problem, path) for problem in problems)
+    if options.format == "sft":
+        rows = _transcripts(problems, options)
+    if path is None:
+        dump_rows(rows, sys.stdout.buffer, file_format)
     else:
-        with atomic_write(options.output) as stream:
-            stream.writelines(lines)
+        write_rows(rows, path, file_format)
     return 0
+
+
+def _problems(options: Namespace) -> ProblemSet:
+    problems = arguments.problems_from(options)
+    return problems if options.segment is None else segment(problems, options.segment)
+
+
+def _transcripts(problems: ProblemSet, options: Namespace) -> Iterator[Row]:
+    settings = {name: getattr(options, name) for name in ("mode", "context")}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    settings |= {
+        "seed": whole_number("seed", options.seed or 0),
+        "budget": arguments.budget_from(options),
+    }
+    work = partial(_transcripts_of, settings)
+    return chain.from_iterable(arguments.workers_from(options).map(work, problems, "export"))
+
+
+def _transcripts_of(settings: dict[str, Any], problem: Problem) -> list[dict[str, Any]]:
+    from lemma_env.llm.transcripts import sft_rows
+
+    return list(sft_rows([problem], **settings))

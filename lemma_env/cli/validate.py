@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from lemma_env.cli import arguments
+from lemma_env.problems import load_problems
 from lemma_env.problems.validation import validate
 
 EXAMPLE = "lemma-env validate frontier"
@@ -15,8 +16,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    problems = arguments.problems_from(options)
-    found = validate(problems, arguments.workers_from(options))
+    workers = arguments.workers_from(options)
+    problems = load_problems(
+        options.problems,
+        depth=options.depth,
+        count=options.count,
+        problem_seed=options.problem_seed,
+        rules=options.rules,
+        workers=workers,
+        as_written=True,
+    )
+    found = validate(problems, workers)
     for fault in found.faults:
         print(f"{problems.name}: {fault}", file=sys.stderr)
     print(f"problems: {found.problems:,}")

@@ -1,6 +1,7 @@
 """From any `problems` value to a set of problems."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +15,10 @@ from lemma_env.problems import generation
 from lemma_env.problems.depths import Depth, depth_range, describe_depths
 from lemma_env.problems.hub import load_deep
 from lemma_env.problems.problem import Problem, ProblemSet
-from lemma_env.problems.reading import read_rows
+from lemma_env.problems.reading import folder_of, read_rows
 from lemma_env.problems.rows import problems_from_rows, require_playable
 from lemma_env.problems.tiers import TIERS, load_tier
+from lemma_env.problems.validation import repeated_pairs
 from lemma_env.rules import RuleSet, RulesLike, load_rules
 from lemma_env.workers import Workers
 
@@ -33,12 +35,14 @@ def load_problems(
     problem_seed: int | None = None,
     rules: RulesLike | None = None,
     workers: Workers | None = None,
+    as_written: bool = False,
 ) -> ProblemSet:
     """A tier or training set by name, a file, a `datasets.Dataset`, or problems or dicts.
 
     `depth` (`8` or `"2-32"`) filters a fixed set and steers a generator. `count` caps a fixed set
     and sizes a generated one. `problem_seed` chooses among generated sets. `rules`, a name or a
-    rule file, takes the place of each problem's own rule set.
+    rule file, takes the place of each problem's own rule set. `as_written` is for validation: it
+    leaves expressions as they are spelt, and lets repeated ids and problems pass.
     """
     depths = None if depth is None else depth_range(depth)
     if count is not None:
@@ -54,15 +58,27 @@ def load_problems(
             workers or Workers(),
         )
     else:
-        loaded = _fixed_set(problems, override)
+        loaded = _fixed_set(problems, override, as_written)
         if depths is not None:
             loaded = _at_depths(loaded, depths)
         if count is not None:
             loaded = loaded[:count]
+    if not (as_written or loaded.frozen or isinstance(problems, ProblemSet)):
+        _warn_of_repeats(loaded)
     return loaded if override is None else _under_rules(loaded, override)
 
 
-def _fixed_set(problems: ProblemsLike, rules: RuleSet | None) -> ProblemSet:
+def _warn_of_repeats(problems: ProblemSet) -> None:
+    if repeats := repeated_pairs(problems):
+        problem, earlier = repeats[0]
+        warnings.warn(
+            f"{problems.name}: repeated (input, expected) pairs: {len(repeats):,} "
+            f"in {len(problems):,} problems; {problem.id} repeats {earlier.id}",
+            stacklevel=3,
+        )
+
+
+def _fixed_set(problems: ProblemsLike, rules: RuleSet | None, as_written: bool) -> ProblemSet:
     if isinstance(problems, ProblemSet) and problems:
         return problems
     if isinstance(problems, str) and problems in NAMES:
@@ -73,13 +89,19 @@ def _fixed_set(problems: ProblemsLike, rules: RuleSet | None) -> ProblemSet:
             if not name or not Path(name).exists():
                 mend = did_you_mean(name, NAMES) or f" ({', '.join(NAMES)})"
                 raise FileError(f"{name or quoted(name)}: no such file or problem set{mend}")
-        return problems_from_rows(read_rows(name), name, rules, Path(name).parent)
+        rows, folder = read_rows(name), folder_of(name)
+        return problems_from_rows(rows, name, rules, folder, as_written=as_written)
+    if hasattr(problems, "iterrows") and hasattr(problems, "to_dict"):
+        problems = problems.to_dict("records")  # a DataFrame iterates over its columns' names
+    elif hasattr(problems, "with_format") and not isinstance(problems, Mapping):
+        problems = problems.with_format(None)  # a Dataset set to tensors would round its seeds
     if isinstance(problems, Mapping | bytes) or not isinstance(problems, Iterable):
+        mend = "; choose one of its splits" if hasattr(problems, "with_format") else ""
         raise OptionError(
-            f"problems must be a name, a path, a Dataset or a list, not {quoted(problems)}"
+            f"problems must be a name, a path, a Dataset or a list, not {quoted(problems)}{mend}"
         )
     rows = ((f"problems[{index}]", row) for index, row in enumerate(problems))
-    return problems_from_rows(rows, "problems", rules, Path())
+    return problems_from_rows(rows, "problems", rules, Path(), as_written=as_written)
 
 
 def _at_depths(problems: ProblemSet, depths: range) -> ProblemSet:

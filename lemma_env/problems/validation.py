@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from lemma_env.errors import LemmaError, MoveError, ProblemError, did_you_mean, located, quoted
 from lemma_env.problems.problem import Problem, ProblemSet
-from lemma_env.rules import Move, find_move
+from lemma_env.rules import Move, RuleSet, find_move
 from lemma_env.rules.moves import parse_move
-from lemma_env.terms import Term
 from lemma_env.verifier import Verdict, check_step
 from lemma_env.workers import Workers
 
@@ -21,15 +21,19 @@ def verified(move: Move) -> Verdict:
     return verdict
 
 
+def require_known_rule(move: str, rules: RuleSet) -> None:
+    rule, _ = parse_move(move)
+    if rule not in rules.rule_names:
+        mend = did_you_mean(rule, rules.rule_names)
+        raise MoveError(f"{rules.name} has no rule {quoted(rule)}{mend}")
+
+
 def replay(problem: Problem, moves: Iterable[str]) -> Iterator[tuple[Move, list[Move]]]:
     """Each of the written `moves` from the problem's start, with all that were on offer."""
     rules, term = problem.rules, problem.start
     for step, text in enumerate(moves, 1):
         with located(f"step {step}"):
-            rule, _ = parse_move(text)
-            if rule not in rules.rule_names:
-                mend = did_you_mean(rule, rules.rule_names)
-                raise MoveError(f"{rules.name} has no rule {quoted(rule)}{mend}")
+            require_known_rule(text, rules)
             offer = rules.successors(term)
             move = find_move(offer, text)
             term = move.result
@@ -58,46 +62,80 @@ class Validation:
 
 
 def validate(problems: ProblemSet, workers: Workers | None = None) -> Validation:
-    """Replay and verify every reference, and check the set as a whole. It fails closed."""
-    total = Validation(len(problems))
-    for one in (workers or Workers()).map(_validate_problem, problems, "validate"):
+    """Replay and verify every reference, and check the set as a whole. It fails closed.
+
+    Load a file with `as_written=True` for its spelling and its ids to be judged here.
+    """
+    total = Validation(len(problems), faults=form_faults(problems))
+    total.repeated_pairs = len(repeated_pairs(problems))
+    for one in (workers or Workers()).map(_replay_reference, problems, "validate"):
         total.branching += one.branching
         total.verdicts += one.verdicts
         total.faults += one.faults
-    ids: set[str] = set()
-    pairs: dict[tuple[str, str], str] = {}
-    for problem in problems:
-        pair = problem.input, problem.expected
-        if problem.id in ids:
-            total.faults.append(f"{problem.id}: the id is repeated")
-        if pair in pairs:
-            total.repeated_pairs += 1
-            if problems.frozen or problem.partition == "locked-test":
-                total.faults.append(f"{problem.id}: the same input and target as {pairs[pair]}")
-        ids.add(problem.id)
-        pairs.setdefault(pair, problem.id)
-    locked = [each for each in problems if problems.frozen or each.partition == "locked-test"]
-    for problem in locked:
-        if problem.generator_seed != locked[0].generator_seed:
-            total.faults.append(f"{problem.id}: its generator_seed is not that of {locked[0].id}")
     return total
 
 
-def _validate_problem(problem: Problem) -> Validation:
-    found = Validation(1)
-    try:
-        _require_printed("input", problem.input, problem.start)
-        _require_printed("expected", problem.expected, problem.target)
-        reference = problem.reference_rules
-        if reference is None:
-            raise ProblemError("it has no reference_rules to replay")
-        if problem.construction_depth != len(reference):
-            raise ProblemError(
-                f"its depth is {problem.construction_depth}, "
-                f"but its reference has {len(reference)} moves"
+def form_faults(problems: ProblemSet) -> list[str]:
+    """The faults that show without replaying anything."""
+    faults = []
+    ids: set[str] = set()
+    for problem in problems:
+        if problem.id in ids:
+            faults.append(f"{problem.id}: the id is repeated")
+        ids.add(problem.id)
+        faults += (f"{problem.id}: {fault}" for fault in _row_faults(problem))
+    locked = [each for each in problems if problems.frozen or each.partition == "locked-test"]
+    for problem, earlier in repeated_pairs(locked):
+        faults.append(f"{problem.id}: the same input and target as {earlier.id}")
+    for problem in locked:
+        if problem.generator_seed != locked[0].generator_seed:
+            faults.append(f"{problem.id}: its generator_seed is not that of {locked[0].id}")
+    return faults
+
+
+def repeated_pairs(problems: Iterable[Problem]) -> list[tuple[Problem, Problem]]:
+    """Each problem that has an earlier one's input and target, with that one."""
+    first: dict[tuple[str, str], Problem] = {}
+    repeats = []
+    for problem in problems:
+        pair = problem.input, problem.expected
+        if pair in first:
+            repeats.append((problem, first[pair]))
+        first.setdefault(pair, problem)
+    return repeats
+
+
+def _row_faults(problem: Problem) -> Iterator[str]:
+    for column, text, term in (
+        ("input", problem.input, problem.start),
+        ("expected", problem.expected, problem.target),
+    ):
+        if (printed := str(term)) != text:
+            # A long expression is shown from just before the first difference.
+            same = sum(1 for _ in takewhile(bool, map(str.__eq__, text, printed)))
+            start = max(same - 20, 0) if len(text) > 55 else 0
+            written, printed = (
+                quoted("..." * bool(start) + each[start:]) for each in (text, printed)
             )
+            yield f"{column} is written {written} but prints as {printed}"
+    reference = problem.reference_rules
+    if reference is None:
+        yield "it has no reference_rules to replay"
+        return
+    if problem.construction_depth != len(reference):
+        yield (
+            f"its depth is {problem.construction_depth}, "
+            f"but its reference has {len(reference)} moves"
+        )
+
+
+def _replay_reference(problem: Problem) -> Validation:
+    found = Validation(1)
+    if problem.reference_rules is None:
+        return found
+    try:
         term, target = problem.start, problem.target
-        for step, (move, offer) in enumerate(replay(problem, reference), 1):
+        for step, (move, offer) in enumerate(replay(problem, problem.reference_rules), 1):
             with located(f"step {step}"):
                 if term == target:
                     raise ProblemError("the reference goes on after reaching the target")
@@ -109,8 +147,3 @@ def _validate_problem(problem: Problem) -> Validation:
     except LemmaError as error:
         found.faults.append(f"{problem.id}: {error}")
     return found
-
-
-def _require_printed(column: str, text: str, term: Term) -> None:
-    if str(term) != text:
-        raise ProblemError(f"{column} is written {quoted(text)} but prints as {quoted(str(term))}")

@@ -1,0 +1,92 @@
+"""Playing out a claimed derivation, in which each step is a move or the term that it leads to."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lemma_env.episode import OUT_OF_BUDGET, SOLVED, TOO_LARGE, Budget, Game, State
+from lemma_env.errors import LemmaError, LimitError, MoveError, ParseError, quoted
+from lemma_env.problems import Problem
+from lemma_env.problems.validation import require_known_rule, verified
+from lemma_env.rules import Move, find_move
+from lemma_env.rules.moves import parse_move
+from lemma_env.terms import Term, parse
+from lemma_env.verifier import check_step
+
+
+class Playout(NamedTuple):
+    moves: list[Move]
+    """The steps that hold. If there is a `fault`, it is in the next one."""
+    state: State
+    """Where those lead."""
+    fault: LemmaError | None
+    """A MoveError for a step that is wrong, and another kind for one that cannot be judged."""
+
+
+def play_claim(problem: Problem, steps: Iterable[str], budget: Budget) -> Playout:
+    """Follow `steps` for as long as each is a successor, passes the step check and is in budget."""
+    game = Game(budget, order="rules")
+    state = game.start(problem)
+    moves: list[Move] = []
+    try:
+        for step in steps:
+            _require_running(state)
+            move = _move_for(step, state)
+            following = game.play(state, move)
+            if following.last_move is None:
+                raise LimitError(f"the result of {quoted(str(move))} is past the limits on a term")
+            verified(move)
+            moves.append(move)
+            state = following
+    except LemmaError as fault:
+        return Playout(moves, state, fault)
+    return Playout(moves, state, None)
+
+
+def _require_running(state: State) -> None:
+    if state.ending == SOLVED:
+        raise MoveError("the derivation goes on after reaching the target")
+    if state.ending == OUT_OF_BUDGET:
+        raise MoveError(f"the derivation is longer than its budget of {state.steps_taken:,}")
+    if state.ending == TOO_LARGE:
+        raise LimitError("the term's successors are past the limits on a term")
+
+
+def _move_for(step: str, state: State) -> Move:
+    if "::" in step or "@" in step:
+        try:
+            parse_move(step)
+        except MoveError as error:
+            raise ParseError(str(error)) from error
+        require_known_rule(step, state.rules)
+        return find_move(state.moves, step)
+    # A bare name may be a rule or a variable. It is the rule if that applies here.
+    is_rule = step in state.rules.rule_names
+    applies = any(move.rule == step and not move.index for move in state.moves)
+    if applies or (is_rule and step.startswith("_")):
+        return find_move(state.moves, step)
+    claimed = parse(step)
+    for move in state.moves:
+        if _leads_to(move, claimed):
+            return move
+    if is_rule:
+        return find_move(state.moves, step)
+    if step.isidentifier() and "_" in step:
+        require_known_rule(step, state.rules)  # far likelier a misspelt rule than a variable
+    raise MoveError(f"{quoted(step)} is not a successor: {_why_not(state.term, claimed)}")
+
+
+def _leads_to(move: Move, claimed: Term) -> bool:
+    try:
+        size = move.source.size - move.part.size + move.replacement.size
+    except LimitError:
+        return False
+    return size == claimed.size and move.result == claimed
+
+
+def _why_not(term: Term, claimed: Term) -> str:
+    if claimed == term:
+        return "it is the term before it; list only the terms after each step"
+    verdict = check_step(term, claimed)
+    if verdict:
+        return "the rewrite is true, but no single move makes it"
+    return f"the rewrite is not true ({verdict.evidence})"

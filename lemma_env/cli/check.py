@@ -1,0 +1,75 @@
+"""Judge the derivations in a run file afresh, trusting no recorded outcome.
+
+Each row is solved, wrong or refused, or else honestly marked as unsolved.
+The exit status is 1 if any row is wrong or refused.
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from lemma_env.agents.checker import REFUSED, VERDICTS, WRONG, Check, check_run
+from lemma_env.cli import arguments
+from lemma_env.errors import OptionError
+from lemma_env.files import atomic_write, require_distinct, require_writable
+from lemma_env.problems.reading import FORMATS, format_of
+from lemma_env.problems.writing import write_rows
+
+EXAMPLE = "lemma-env check run.jsonl --problems frontier --report report.json"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run_file", metavar="RUN.jsonl", help="any solver's run file")
+    parser.add_argument("--problems", metavar="P", help="the set that the rows must be from")
+    arguments.add_selection(parser)
+    arguments.add_budget(parser)
+    parser.add_argument("--report", metavar="FILE", help="write every verdict, as JSON or a table")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    arguments.add_workers(parser)
+
+
+def run(options: Namespace) -> int:
+    if options.problems is None:
+        for name in ("depth", "count", "problem_seed"):
+            if getattr(options, name) is not None:
+                raise OptionError(f"--{name.replace('_', '-')} needs --problems")
+    if options.report is not None:
+        require_distinct(options.report, options.run_file, options.problems, options.rules)
+        require_writable(options.report)
+    check = check_run(
+        options.run_file,
+        None if options.problems is None else arguments.problems_from(options),
+        rules=options.rules,
+        slack=options.slack,
+        budget=options.budget,
+        workers=arguments.workers_from(options),
+    )
+    if options.report is not None:
+        _write_report(check, options.report)
+    print(json.dumps(check.to_json(), indent=2) if options.json else _text(check))
+    return 0 if check.passed else 1
+
+
+def _write_report(check: Check, path: str) -> None:
+    if format_of(path) in set(FORMATS) - {"json"}:
+        write_rows((row._asdict() for row in check.rows), path)
+    else:
+        with atomic_write(path) as stream:
+            stream.write(json.dumps(check.to_json(), indent=2).encode() + b"\n")
+
+
+def _text(check: Check) -> str:
+    lines = [
+        f"row {row}, {name}: {verdict}{f' at step {step}' if step else ''}: {reason}"
+        for row, name, verdict, step, reason, _ in check.rows
+        if verdict in (WRONG, REFUSED)
+    ]
+    counts = [f"{check.count(verdict):,} {verdict}" for verdict in VERDICTS]
+    headline = f"{check.solved:,} of {check.total:,} solved"
+    if check.problems is None:
+        headline += ", on the problems as the run states them"
+    else:
+        counts.append(f"{len(check.missing):,} missing")
+        headline += f" on {check.problems}"
+    if others := [label for label in check.budgets if label != "default"]:
+        headline += f"; with {', '.join(others[:4])}{', ...' * (len(others) > 4)}, not the default"
+    return "\n".join([*lines, f"rows: {', '.join(counts)}", headline])

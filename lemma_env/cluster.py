@@ -1,0 +1,100 @@
+"""Running pieces of work on a Ray cluster that is already up."""
+
+import os
+import re
+import socket
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+from lemma_env.errors import LemmaError, OptionError, needs_extra, quoted
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_ADDRESS = re.compile(r"(?:ray://)?(?:\[([0-9A-Fa-f:]+)\]|([A-Za-z0-9_.-]+)):([0-9]{1,5})")
+_SECONDS_TO_ANSWER = 4
+# How a gRPC client opens, and the type of the frame that a server must answer with (RFC 9113).
+_HTTP2_PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
+_SETTINGS = b"\4"
+
+
+def require_cluster(address: str) -> None:
+    """Refuse a wrong address within seconds. Ray itself would keep trying for minutes."""
+    found = _ADDRESS.fullmatch(address) if isinstance(address, str) else None
+    if address != "auto" and (found is None or int(found[3]) > 65_535):
+        raise OptionError(
+            f"a Ray address is HOST:PORT, ray://HOST:PORT or auto, not {quoted(address)}"
+        )
+    with needs_extra("ray", "--ray"):
+        if find_spec("ray") is None:
+            raise ModuleNotFoundError(name="ray")
+    if found is None:
+        return
+    try:
+        place = found[1] or found[2], int(found[3])
+        with socket.create_connection(place, _SECONDS_TO_ANSWER) as connection:
+            if os.environ.get("RAY_USE_TLS", "0").lower() in ("1", "true"):
+                return
+            connection.sendall(_HTTP2_PREFACE)
+            if connection.recv(4, socket.MSG_WAITALL)[3:] != _SETTINGS:
+                raise OSError("something else listens there; use the port that `ray start` gave")
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise OptionError(f"no Ray cluster answers at {address}: {cause}") from error
+
+
+def map_on_cluster(
+    work: Callable[[T], R], items: Sequence[T], address: str, jobs: int | None
+) -> Generator[R, None, None]:
+    """`work` on each item, in order: `jobs` at a time, or else enough to keep all CPUs busy."""
+    with _connected(address) as ray:
+        at_once = jobs or 2 * max(int(ray.cluster_resources().get("CPU", 0)), 1)
+        task, shared = ray.remote(_call), ray.put(work)
+        running: deque[Any] = deque()
+        try:
+            for item in items:
+                running.append(task.remote(shared, item))
+                if len(running) == at_once:
+                    yield ray.get(running.popleft())
+            while running:
+                yield ray.get(running.popleft())
+        except ray.exceptions.RayError as error:
+            raise LemmaError(f"a worker on {address} failed: {_last_line(error)}") from error
+        finally:
+            for reference in running:
+                ray.cancel(reference)
+
+
+def _call(work: Callable[[T], R], item: T) -> R:
+    return work(item)
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    import ray
+
+    if ray.is_initialized():
+        yield ray
+        return
+    # Ray would let this variable win over the address that is given.
+    preset = None if address == "auto" else os.environ.pop("RAY_ADDRESS", None)
+    try:
+        ray.init(address=address, logging_level="critical", log_to_driver=False)
+    except (ConnectionError, ValueError, RuntimeError, ImportError) as error:
+        cause = " ".join(str(error).split())[:300]
+        raise OptionError(f"cannot join a Ray cluster at {address}: {cause}") from error
+    finally:
+        if preset is not None:
+            os.environ["RAY_ADDRESS"] = preset
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _last_line(error: Exception) -> str:
+    return str(error).strip().rpartition("\n")[2][:300]
