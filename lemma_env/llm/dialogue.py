@@ -14,6 +14,9 @@ FORFEIT = "forfeit"
 UNFINISHED = "unfinished"
 """How a transcript that stops before its episode does is reported."""
 
+_REPORTED_ENDINGS = (*ENDINGS[1:], FORFEIT, UNFINISHED)
+METRICS = ("readable", "retries", "steps", *(f"ended_{name}" for name in _REPORTED_ENDINGS))
+
 Message = dict[str, str]
 
 
@@ -51,12 +54,12 @@ class Dialogue:
     def metrics(self) -> dict[str, float]:
         """Figures about the episode that carry no reward."""
         turns = len(self.replies)
-        endings = (*ENDINGS[1:], FORFEIT, UNFINISHED)
-        return {
+        return dict.fromkeys(METRICS, 0.0) | {
             "readable": (turns - self.unreadable) / turns if turns else 0.0,
             "retries": float(self.retries),
             "steps": float(self.state.steps_taken),
-        } | {f"ended_{name}": float(name == (self.ending or UNFINISHED)) for name in endings}
+            f"ended_{self.ending or UNFINISHED}": 1.0,
+        }
 
     def reply(self, text: str | None) -> None:
         """Take the model's answer to `messages`. No text that it may hold raises an error."""

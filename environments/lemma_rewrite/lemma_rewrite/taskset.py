@@ -1,0 +1,98 @@
+"""The tasks and their grading, for verifiers 0.4."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import verifiers.v1 as vf
+
+from lemma_env import LemmaError
+from lemma_env.llm import Dialogue, Task, grade, reference_replies
+from lemma_env.llm.tasks import DEFAULT_RETRIES
+from lemma_env.problems.validation import replay, verified
+from lemma_rewrite.options import tasks_from
+
+logger = logging.getLogger(f"verifiers.{__name__}")
+
+
+class LemmaTasksetConfig(vf.TasksetConfig):
+    problems: str = "frontier"
+    """A tier (shallow, frontier, deep, deep-replica, fork, scramble), a generated set such as
+    lemma:train, or a file."""
+    rules: str | None = None
+    """A rule set's name or a rule file, in place of each problem's own."""
+    depth: int | str | None = None
+    """One depth, or a range like 2-32. It filters a fixed set and steers a generated one."""
+    problem_seed: int | None = None
+    """Which generated set."""
+    mode: Literal["step", "plan"] = "step"
+    """One move a turn from a menu, or all moves in one turn."""
+    context: Literal["current", "full"] = "current"
+    """Whether each turn stands alone, or comes with all that went before."""
+    retries: int = DEFAULT_RETRIES
+    """How often in a row an unreadable or illegal reply is asked for again, in step mode."""
+    slack: int | None = None
+    """Steps beyond each problem's depth."""
+    budget: int | None = None
+    """Steps, whatever the depth."""
+    max_examples: int | None = None
+    """Caps a fixed set, after any shuffle, and sizes a generated one."""
+    shuffle: bool = False
+    """Take the problems in random order."""
+    seed: int = 0
+    """Decides that shuffle and the order of every menu."""
+    system_prompt: str | Path | None = None
+    """Text, or a file that holds it, in place of the default."""
+
+
+class LemmaData(vf.TaskData):
+    game: dict[str, Any]
+    """`Task.to_record()`: the problem and the settings, which are all that grading needs."""
+
+
+class LemmaTask(vf.Task[LemmaData]):
+    def _played(self, trace: vf.Trace) -> Dialogue:
+        replies = (message.content for message in trace.assistant_messages)
+        return grade(Task.from_record(self.data.game), replies)
+
+    @vf.reward(weight=1.0)
+    async def solved(self, trace: vf.Trace) -> float:
+        return self._played(trace).reward
+
+    @vf.metric
+    async def episode(self, trace: vf.Trace) -> dict[str, float]:
+        return self._played(trace).metrics
+
+    async def validate(self, runtime: vf.Runtime) -> bool | None:
+        """Whether the reference, written as replies, wins by steps that the verifier admits."""
+        task = Task.from_record(self.data.game)
+        if task.problem.reference_rules is None:
+            return None
+        try:
+            replies = reference_replies(task)
+            for move, _ in replay(task.problem, task.problem.reference_rules):
+                verified(move)
+        except LemmaError as error:
+            logger.warning("%s", error)
+            return False
+        return grade(task, replies).reward == 1.0
+
+
+class LemmaTaskset(vf.Taskset[LemmaTask, LemmaTasksetConfig]):
+    def __init__(self, config: LemmaTasksetConfig) -> None:
+        # The base class would read `system_prompt` as a path, and here it may be text.
+        super().__init__(config.model_copy(update={"system_prompt": None}))
+        self.config = config
+
+    def load(self) -> Iterator[LemmaTask]:
+        options = self.config.model_dump(exclude={"id", "task"})
+        for task in tasks_from(**options):
+            data = LemmaData(
+                id=task.problem.id,
+                name=task.problem.id,
+                prompt=Dialogue(task).prompt,
+                system_prompt=task.system or None,
+                game=task.to_record(),
+            )
+            yield LemmaTask(data, self.config.task)
