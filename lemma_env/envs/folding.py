@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from lemma_env.terms.term import node, replace_at, subterm, variable
 ELLIPSIS = "..."
 _LONGEST_LEAF = 16
 _HOLE = "\0"
+_OPEN, _CLOSE = f"{ELLIPSIS}(", f"){ELLIPSIS}"
 
 
 class Folded(NamedTuple):
@@ -31,9 +32,11 @@ class Line(NamedTuple):
     before: str
     part: str
     after: str
+    carried: tuple[range, ...] = ()
+    """Stretches of `part` that a move leaves as they are."""
 
     def __str__(self) -> str:
-        return "".join(self)
+        return self.before + self.part + self.after
 
 
 def shorten(text: str, width: int) -> str:
@@ -90,25 +93,43 @@ def _closed(term: Term) -> Term:
     return variable(ELLIPSIS if term.args else shorten(str(term.value), _LONGEST_LEAF))
 
 
-def split_at(term: Term, focus: Position) -> Line:
-    """The whole printed form of `term`, split around the part at `focus`."""
-    part = subterm(term, focus)
-    before, after = to_text(replace_at(term, focus, variable(_HOLE))).split(_HOLE)
-    if focus and needs_parentheses(subterm(term, focus[:-1]).op, focus[-1], part.op):
+def fold_line(
+    term: Term, width: int, focus: Position = (), carried: Sequence[Position] = ()
+) -> Line:
+    """`term` in at most `width` characters: whole if it fits, or else the piece around `focus`.
+
+    `carried` are positions within the part at `focus`.
+    """
+
+    def fits(folded: Folded) -> bool:
+        return len(to_text(folded.term)) + (len(_OPEN + _CLOSE) if folded.top else 0) <= width
+
+    folded = Folded(term, focus, ())
+    if term.size > width or not fits(folded):
+        folded = fold_around(term, focus, width, fits)
+        if not fits(folded):
+            return Line("", ELLIPSIS, "")
+    before, part, after = _split_at(folded.term, folded.focus)
+    if folded.top:
+        before, after = _OPEN + before, after + _CLOSE
+    shown = subterm(folded.term, folded.focus)
+    splits = (_split_at(shown, path) for path in carried if _has(shown, path))
+    stretches = tuple(range(len(head), len(head) + len(middle)) for head, middle, _ in splits)
+    return Line(before, part, after, stretches)
+
+
+def _split_at(term: Term, position: Position) -> tuple[str, str, str]:
+    """The printed form of `term`: before, of and after the part at `position`."""
+    part = subterm(term, position)
+    before, after = to_text(replace_at(term, position, variable(_HOLE))).split(_HOLE)
+    if position and needs_parentheses(subterm(term, position[:-1]).op, position[-1], part.op):
         before, after = before + "(", ")" + after
-    return Line(before, to_text(part), after)
+    return before, to_text(part), after
 
 
-def fold_line(term: Term, width: int, focus: Position = ()) -> Line:
-    """`term` in at most `width` characters: whole if it fits, or else the piece around `focus`."""
-    if term.size <= width and len(str(whole := split_at(term, focus))) <= width:
-        return whole
-
-    def line_of(folded: Folded) -> Line:
-        before, part, after = split_at(folded.term, folded.focus)
-        if folded.top:
-            before, after = f"{ELLIPSIS}({before}", f"{after}){ELLIPSIS}"
-        return Line(before, part, after)
-
-    line = line_of(fold_around(term, focus, width, lambda each: len(str(line_of(each))) <= width))
-    return line if len(str(line)) <= width else Line("", ELLIPSIS, "")
+def _has(term: Term, position: Position) -> bool:
+    for operand in position:
+        if not term.args:
+            return False
+        term = term.args[operand - 1]
+    return True

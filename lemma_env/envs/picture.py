@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from lemma_env.envs.focus import Change, after, place_in_target, positioned
 from lemma_env.envs.folding import ELLIPSIS, Folded, fold_around, fold_line, shorten
 from lemma_env.envs.text import counted, move_name
 from lemma_env.episode import SOLVED, State
@@ -18,7 +19,7 @@ WIDTH, HEIGHT = 960, 544
 _SCALE = 2  # Pillow draws hard edges, so the picture is drawn larger and then reduced.
 _MARGIN = 16
 _PANEL = WIDTH // 2 - 2 * _MARGIN
-_TREE_TOP, _TREE_BOTTOM = 124, HEIGHT - 66
+_TREE_TOP, _TREE_BOTTOM = 130, HEIGHT - 66
 _MOST_LEVELS, _MOST_LEAVES = 11, 14
 _RADIUS = 13
 
@@ -34,7 +35,10 @@ Point = tuple[float, float]
 
 
 def render_picture(state: State) -> NDArray[np.uint8]:
-    """An array of shape (HEIGHT, WIDTH, 3). The part that the last move wrote is orange."""
+    """An array of shape (HEIGHT, WIDTH, 3).
+
+    A ring marks where the last move applied, and the nodes that it wrote are orange.
+    """
     canvas = _Canvas()
     colour = _BAR if not state.ending else _WON if state.ending == SOLVED else _LOST
     canvas.box((0, 0), (WIDTH, 44), colour)
@@ -44,58 +48,55 @@ def render_picture(state: State) -> NDArray[np.uint8]:
     canvas.text((WIDTH - _MARGIN, 22), status, 18, _PAPER, "rm")
     last = state.last_move
     if last:
-        canvas.text((WIDTH / 2, 22), move_name(last, 52), 18, _MARK_FILL)
+        canvas.text((WIDTH / 2, 22), move_name(str(last), 52), 18, _MARK_FILL)
     canvas.line((WIDTH / 2, 60), (WIDTH / 2, HEIGHT - _MARGIN), _LINE, 1)
-    _draw_panel(canvas, _MARGIN, "Term", state.term, last.position if last else None)
-    _draw_panel(canvas, WIDTH // 2 + _MARGIN, "Target", state.target, None)
+    if last:
+        _draw_panel(canvas, _MARGIN, "Term", after(last), marked=True)
+    else:
+        _draw_panel(canvas, _MARGIN, "Term", Change(state.term, (), ()), marked=False)
+    target = Change(state.target, place_in_target(state.term, state.target), ())
+    _draw_panel(canvas, WIDTH // 2 + _MARGIN, "Target", target, marked=False)
     return np.array(canvas.image.reduce(_SCALE))
 
 
-def _draw_panel(
-    canvas: "_Canvas", left: int, title: str, term: Term, mark: Position | None
-) -> None:
+def _draw_panel(canvas: "_Canvas", left: int, title: str, change: Change, marked: bool) -> None:
+    term, focus, carried = change
     canvas.text((left, 68), title, 18, _INK, "lm")
     canvas.text((left + _PANEL, 68), counted(term.size, "node"), 14, _FAINT, "rm")
-    caption = str(fold_line(term, 64, mark or ()))
+    caption = str(fold_line(term, 64, focus))
     canvas.text((left + _PANEL / 2, HEIGHT - 22), caption, 16, _INK, room=_PANEL)
 
-    folded = fold_around(term, mark or (), _MOST_LEVELS * _MOST_LEAVES, _fits)
-    parts = _parts(folded.term)
+    folded = fold_around(term, focus, _MOST_LEVELS * _MOST_LEAVES, _fits)
+    parts = dict(positioned(folded.term))
     points, room = _lay_out(parts, left)
 
-    def is_marked(path: Position) -> bool:
-        return mark is not None and path[: len(folded.focus)] == folded.focus
+    def is_written(path: Position) -> bool:
+        above, within = path[: len(folded.focus)], path[len(folded.focus) :]
+        is_carried = any(within[: len(each)] == each for each in carried)
+        return marked and above == folded.focus and not is_carried
 
+    if marked:
+        x, y = points[folded.focus]
+        halo = _RADIUS + 10
+        canvas.box((x - halo, y - halo), (x + halo, y + halo), _MARK_FILL, _MARK, halo)
     if folded.top:
         x, y = points[()]
-        canvas.line((x, y), (x, y - 24), _LINE, 2)
-        canvas.text((x, y - 33), f"{counted(len(folded.top), 'level')} above", 13, _FAINT)
+        canvas.line((x, y), (x, y - 26), _LINE, 2)
+        canvas.text((x, y - 35), f"{counted(len(folded.top), 'level')} above", 13, _FAINT)
     for path in parts:
         if path:
-            canvas.line(
-                points[path[:-1]], points[path], _MARK if is_marked(path[:-1]) else _LINE, 2
-            )
+            colour = _MARK if is_written(path[:-1]) else _LINE
+            canvas.line(points[path[:-1]], points[path], colour, 2)
     shown = subterm(term, folded.top)
     for path, part in parts.items():
         if part.value == ELLIPSIS:
-            _draw_fold(canvas, points[path], subterm(shown, path).size, room, is_marked(path))
+            _draw_fold(canvas, points[path], subterm(shown, path).size, room, is_written(path))
         else:
-            _draw_node(canvas, points[path], part, room, is_marked(path))
-
-
-def _parts(term: Term) -> dict[Position, Term]:
-    """Every node by its position, in prefix order."""
-    parts = {}
-    stack: list[tuple[Position, Term]] = [((), term)]
-    while stack:
-        path, part = stack.pop()
-        parts[path] = part
-        stack += reversed([((*path, n), operand) for n, operand in enumerate(part.args, 1)])
-    return parts
+            _draw_node(canvas, points[path], part, room, is_written(path))
 
 
 def _fits(folded: Folded) -> bool:
-    leaves = [path for path, part in _parts(folded.term).items() if not part.args]
+    leaves = [path for path, part in positioned(folded.term) if not part.args]
     return len(leaves) <= _MOST_LEAVES and max(map(len, leaves)) < _MOST_LEVELS
 
 
@@ -122,11 +123,8 @@ def _draw_node(canvas: "_Canvas", centre: Point, part: Term, room: float, marked
     fill = _MARK_FILL if marked else _OPERATOR if part.args else _PAPER
     corners = (x - half, y - _RADIUS), (x + half, y + _RADIUS)
     canvas.box(*corners, fill, _MARK if marked else _FAINT, _RADIUS if part.args else 4)
-    if label in "*^":  # these hang from the top of the line
-        canvas.text((x, y + (5 if label == "*" else 2)), label, 22, _INK)
-    else:
-        size = 20 if part.args and len(label) == 1 else 15
-        canvas.text(centre, label, size, _INK, room=2 * half - 4)
+    size = 20 if part.args and len(label) == 1 else 15
+    canvas.text(centre, label, size, _INK, room=2 * half - 4)
 
 
 def _draw_fold(canvas: "_Canvas", centre: Point, nodes: int, room: float, marked: bool) -> None:

@@ -1,0 +1,69 @@
+"""Where a reader should look: what a move changes, and the place in the target that matters now."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from lemma_env.rules import Move
+from lemma_env.terms import Position, Term
+from lemma_env.terms.term import BRACES, EQ, VAR, position_of, walk
+
+_MOST_PLACES = 50
+
+
+class Change(NamedTuple):
+    """One side of a move: a term, and the part of it that the move takes or writes."""
+
+    term: Term
+    position: Position
+    carried: tuple[Position, ...]
+    """The subterms that the rule carries over untouched, by their positions within that part."""
+
+
+def before(move: Move) -> Change:
+    return Change(move.source, move.position, _carried(move.case.left, move.case.literals))
+
+
+def after(move: Move) -> Change:
+    """Raises LimitError if the result is too large."""
+    return Change(move.result, move.position, _carried(move.case.right, move.case.literals))
+
+
+def _carried(pattern: Term, literals: frozenset[str]) -> tuple[Position, ...]:
+    return tuple(
+        path for path, part in positioned(pattern) if part.op == VAR and part.value not in literals
+    )
+
+
+def positioned(term: Term) -> Iterator[tuple[Position, Term]]:
+    """Each node of a pattern or a small term with its position, in prefix order."""
+    stack: list[tuple[Position, Term]] = [((), term)]
+    while stack:
+        path, part = stack.pop()
+        yield path, part
+        if part.op != BRACES:
+            stack += reversed([((*path, n), operand) for n, operand in enumerate(part.args, 1)])
+
+
+def right_side_in(term: Term, target: Term) -> Position | None:
+    """Where one equation's right side stands in another's, which grows around it step by step."""
+    if not term.op == target.op == EQ:
+        return None
+    found = (index for index, part in enumerate(walk(target.args[1])) if part == term.args[1])
+    places = [(2, *position_of(target.args[1], index)) for index in islice(found, _MOST_PLACES)]
+    return max(places, key=len, default=None)
+
+
+def place_in_target(term: Term, target: Term) -> Position:
+    """The part of a long target to show: the right side so far, or else what differs."""
+    if built := right_side_in(term, target):
+        return built
+    path = []
+    while term.op == target.op:
+        pairs = enumerate(zip(term.args, target.args, strict=True), 1)
+        differing = [(n, old, new) for n, (old, new) in pairs if old.digest != new.digest]
+        if len(differing) != 1:
+            break
+        operand, term, target = differing[0]
+        path.append(operand)
+    return tuple(path)
