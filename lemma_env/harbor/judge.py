@@ -9,12 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lemma_env.episode import SOLVED, Budget, Game, State
-from lemma_env.errors import LemmaError, located
+from lemma_env.agents.derivations import play_claim
+from lemma_env.episode import SOLVED, Budget
+from lemma_env.errors import LemmaError
 from lemma_env.harbor.task import Task, read_submission, read_task
 from lemma_env.problems import Problem
-from lemma_env.problems.validation import verified
-from lemma_env.rules import find_move
 
 
 class Judgement(NamedTuple):
@@ -23,28 +22,18 @@ class Judgement(NamedTuple):
 
 
 def judge(task: Task, submission: Path) -> Judgement:
-    """Play the submission through the game, and put each step through the step check."""
-    game = Game(Budget(steps=task.budget), order="rules")
-    start = game.start(Problem(input=task.start, expected=task.target, loaded_rules=task.rules))
+    """Judge the submission as `lemma-env check` judges a row."""
+    problem = Problem(input=task.start, expected=task.target, loaded_rules=task.rules)
     try:
-        end = _play(game, start, read_submission(submission))
+        written = read_submission(submission)
     except LemmaError as error:
         return Judgement(0, str(error))
-    if end.ending == SOLVED:
-        return Judgement(1, f"solved at step {end.steps_taken}")
-    return Judgement(
-        0, f"not at the target after step {end.steps_taken}: {end.ending or 'stopped'}"
-    )
-
-
-def _play(game: Game, state: State, written: Sequence[str]) -> State:
-    for step, text in enumerate(written, 1):
-        with located(f"step {step}"):
-            # After the ending no move is on offer, and the game's own refusal says why.
-            state = game.play(state, None if state.ending else find_move(state.moves, text))
-            if state.last_move is not None:
-                verified(state.last_move)
-    return state
+    moves, end, fault = play_claim(problem, written, Budget(steps=task.budget))
+    if fault is not None:
+        return Judgement(0, f"step {len(moves) + 1}: {fault}")
+    if end.ending != SOLVED:
+        return Judgement(0, f"not at the target after step {len(moves)}")
+    return Judgement(1, f"solved at step {len(moves)}")
 
 
 def main(folder: Path, arguments: Sequence[str]) -> int:

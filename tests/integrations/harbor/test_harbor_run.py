@@ -131,7 +131,7 @@ def test_a_right_submission_scores_1(attempts):
         ("empty", "after step 0"),
         ("wrong-target", "not at the target after step 3"),
         ("skipped", "step 2: 'algebra::power' does not apply"),
-        ("overlong", "step 4: the episode has already ended as out_of_budget"),
+        ("overlong", "step 4: the derivation is longer than its budget of 3"),
         ("own-reward", "no such file"),
         ("own-problem", "not at the target after step 1"),
     ],
