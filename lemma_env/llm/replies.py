@@ -43,7 +43,7 @@ def read_move(reply: str, state: State) -> Move:
 
 def read_plan(reply: str, rules: RuleSet) -> list[str]:
     """The moves that a reply lists, as it spells them. Raises NoAnswerError if it has no plan."""
-    return _PlanReader(words_of(reply), rules).plan()
+    return _PlanReader(_without_comments(words_of(reply)), rules).plan()
 
 
 def moves_named(name: str, state: State, *, anywhere: bool = False) -> list[Move]:
@@ -74,6 +74,22 @@ def _spellings(rules: RuleSet) -> dict[str, list[str]]:
         for start in range(len(parts)):
             spellings.setdefault("::".join(parts[start:]).strip("_"), []).append(rule)
     return spellings
+
+
+def _without_comments(words: list[str]) -> list[str]:
+    """Drops `# remarks` from lists. Elsewhere a # is likelier to begin a heading."""
+    kept = []
+    in_list = in_comment = False
+    for word, following in zip(words, [*words[1:], _END], strict=False):
+        if in_comment:
+            in_comment = word != NEWLINE
+        elif in_list and (word == "#" or word == "/" == following):
+            in_comment = True
+        else:
+            in_list = word == "[" or (in_list and (word in _LIST_SIGNS or _is_name(word)))
+        if not in_comment:
+            kept.append(word)
+    return kept
 
 
 def _is_number(word: str) -> bool:
@@ -353,24 +369,14 @@ class _PlanReader(_Reader):
         return self.is_rule(first) or self.lower[first] != "move"
 
     def first_item(self, at: int) -> int:
-        """Past any commas, bullets, numbering and comments."""
+        """Past any commas, bullets and numbering."""
         while True:
             if self.lower[at] in _LIST_SIGNS:
                 at += 1
             elif _is_number(self.words[at]) and self.lower[at + 1] in (".", ")", ":"):
                 at += 2
-            elif self.lower[at] == "#" or self.lower[at] == "/" == self.lower[at + 1]:
-                return self.after_comments(at)
             else:
                 return at
-
-    def after_comments(self, at: int) -> int:
-        """Past lines of comment. A bracket ends one too, so no stretch is searched twice."""
-        while self.lower[at] in ("#", "/"):
-            while self.lower[at] not in (NEWLINE, _END, "["):
-                at += 1
-            at = self.skip(at, _LIST_SIGNS)
-        return at
 
     def bracketed(self, at: int) -> tuple[list[str] | None, int]:
         moves = []

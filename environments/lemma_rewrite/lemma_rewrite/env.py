@@ -1,11 +1,9 @@
 """Defaults that keep a run on this machine, with this package's harness."""
 
-from typing import Any
 
 import verifiers.v1 as vf
 from pydantic import model_validator
 
-from lemma_env import LemmaError
 from lemma_rewrite.harness import LemmaHarnessConfig
 
 

@@ -7,7 +7,7 @@ import verifiers as vf
 from datasets import Dataset
 from verifiers.legacy.types import Response, ResponseMessage
 
-from lemma_env.llm import Dialogue, Task, grade
+from lemma_env.llm import Dialogue, Task
 from lemma_env.llm.dialogue import METRICS
 from lemma_rewrite.options import tasks_from
 

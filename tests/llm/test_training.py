@@ -1,0 +1,80 @@
+import json
+
+import pytest
+
+from lemma_env import OptionError, ProblemError, load_problems
+from lemma_env.episode import Budget
+from lemma_env.llm import (
+    RewriteEnvironment,
+    Task,
+    grade,
+    load_tasks,
+    prompt_dataset,
+    reference_replies,
+    sft_rows,
+    solved_reward,
+)
+
+PROBLEMS = load_problems("lemma:train", depth=4, count=6)
+
+
+@pytest.mark.parametrize(
+    ("options", "rows", "length"),
+    [({}, 24, 3), ({"context": "full"}, 6, 9), ({"mode": "plan"}, 6, 3)],
+)
+def test_transcripts_win_the_tasks_that_vf_eval_sets(options, rows, length):
+    transcripts = json.loads(json.dumps(list(sft_rows(PROBLEMS, seed=3, **options))))
+    assert [len(row["messages"]) for row in transcripts] == [length] * rows
+    for task in load_tasks(PROBLEMS, seed=3, **options):
+        own = [row["messages"] for row in transcripts if row["id"] == task.problem.id]
+        said = [each["content"] for chat in own for each in chat if each["role"] == "assistant"]
+        assert grade(task, said).reward == 1
+        assert grade(task, said[:-1]).messages == own[-1][:-1]
+
+
+@pytest.mark.parametrize(
+    ("reference", "fault"),
+    [(None, "no reference_rules"), (["algebra::power_of_one"], "stops before the target")],
+)
+def test_a_transcript_needs_a_reference_that_wins(reference, fault):
+    problems = load_problems([{"input": "(x^1)^1", "expected": "x", "reference_rules": reference}])
+    with pytest.raises(ProblemError, match=fault):
+        list(sft_rows(problems, budget=Budget(steps=5)))
+    with pytest.raises(ProblemError, match="out_of_budget"):
+        list(sft_rows(PROBLEMS, budget=Budget(steps=3)))
+
+
+@pytest.mark.parametrize("mode", ["plan", "step"])
+def test_the_reward_function_on_its_dataset(mode):
+    columns = prompt_dataset(PROBLEMS, mode=mode).to_dict()
+    prompts = columns.pop("prompt")
+    right = [reply for task in load_tasks(PROBLEMS, mode=mode) for reply in reference_replies(task)]
+    chats = [[{"role": "assistant", "content": reply}] for reply in right]
+    hidden = [[{"role": "assistant", "content": "", "reasoning_content": each}] for each in right]
+    for completions, reward in ((right, 1), (chats, 1), (hidden, 0)):
+        assert solved_reward(prompts, completions, **columns) == [reward] * len(prompts)
+
+
+def test_a_turn_is_rewarded_if_its_move_keeps_the_win():
+    row = {"input": "1 * (x^2 - 3^2)", "expected": "(x + 3) * (x - 3)"}
+    row["reference_rules"] = ["algebra::identity_mul_one", "algebra::difference_of_squares"]
+    turn = prompt_dataset([row], mode="step")[1]
+    assert turn["prompt"][-1]["content"].startswith("Term: x^2 - 3^2\n")
+    replies = ["move = difference_of_squares", "move = diff_squares_factor", "move = sub_to_add"]
+    assert solved_reward(None, replies, [turn["game"]] * 3, [turn["step"]] * 3) == [1, 1, 0]
+
+
+def test_the_environment_is_reused_from_one_episode_to_the_next():
+    environment = RewriteEnvironment()
+    for row in prompt_dataset(PROBLEMS, tools=True):
+        assert "move = N" not in row["prompt"][-1]["content"]
+        environment.reset(**row)
+        assert "refused" in environment.move("1 or 2")
+        for reply in reference_replies(Task.from_record(json.loads(row["game"]))):
+            assert environment.get_reward() == 0
+            shown = environment.move(int(reply.rpartition("=")[2]))
+        assert "solved" in shown
+        assert environment.move(1) == shown
+        assert environment.get_reward() == 1
+    with pytest.raises(OptionError, match="tools=True"):
+        environment.reset(**prompt_dataset(PROBLEMS)[0])
