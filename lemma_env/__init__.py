@@ -2,6 +2,8 @@
 
 from lemma_env.agents import Score, make_agent, run_agent
 from lemma_env.agents.evaluation import evaluate
+from lemma_env.agents.model import Model, load_model
+from lemma_env.envs.curriculum import Curriculum
 from lemma_env.envs.registration import register as _register
 from lemma_env.episode import State
 from lemma_env.errors import (
@@ -27,10 +29,12 @@ __version__ = "0.1.0"
 _register()
 
 __all__ = [
+    "Curriculum",
     "FileError",
     "LemmaError",
     "LimitError",
     "MissingExtraError",
+    "Model",
     "ModelError",
     "Move",
     "MoveError",
@@ -47,6 +51,7 @@ __all__ = [
     "Verdict",
     "check_step",
     "evaluate",
+    "load_model",
     "load_problems",
     "load_rules",
     "make_agent",

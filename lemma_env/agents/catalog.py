@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from lemma_env.agents import distance, players, search
 from lemma_env.agents.agent import Agent, Attempt, Policy, Value
 from lemma_env.agents.mcts import mcts
+from lemma_env.agents.model import Model, load_model
 from lemma_env.errors import OptionError
+from lemma_env.files import StrPath
 from lemma_env.options import one_of, whole_number
 
 DEFAULT_EFFORT = 400
@@ -45,9 +47,19 @@ def make_agent(
     max_successors: int | None = None,
     policy: Policy | None = None,
     value: Value | None = None,
+    model: Model | StrPath | None = None,
 ) -> Agent:
-    """One of `AGENTS`. An option that it does not use is an error."""
+    """One of `AGENTS`. An option that it does not use is an error.
+
+    `model` supplies whichever of `policy` and `value` the agent needs and is not given.
+    """
     function, takes, optional = AGENTS[one_of("agent", name, AGENTS)]
+    if model is not None:
+        if "policy" not in takes and "value" not in takes:
+            raise OptionError(f"the agent {name} does not use a model")
+        model = model if isinstance(model, Model) else load_model(model)
+        policy = model.policy if policy is None and "policy" in takes else policy
+        value = model.value if value is None and "value" in takes else value
     given = {
         "simulations": simulations,
         "max_successors": max_successors,
@@ -63,7 +75,7 @@ def make_agent(
                 raise OptionError(f"the agent {name} does not use {option}")
         elif option in ("policy", "value"):
             if not callable(setting):
-                raise OptionError(f"the agent {name} needs a {option} function")
+                raise OptionError(f"the agent {name} needs a {option} function, or a model")
             options[option] = setting
         else:
             options[option] = whole_number(

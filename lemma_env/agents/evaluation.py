@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lemma_env.agents.model import Model
 from lemma_env.agents.scores import Outcome, Score
 from lemma_env.envs.sampling import Stream
 from lemma_env.episode import TOO_LARGE, move_in_slot
@@ -35,8 +36,12 @@ def evaluate(
 
     if not callable(policy):
         raise OptionError(f"policy must be a function of observations, not {quoted(policy)}")
+    if isinstance(policy, Model):
+        arguments.setdefault("observation", "features")
     size = whole_number("batch_size", batch_size, 1)
     envs = LemmaVectorEnv(size, problems=problems, autoreset_mode="NextStep", **arguments)
+    if isinstance(policy, Model):
+        policy.require_rules(envs.rules)
     seeds = range(whole_number("seed", seed), seed + len(envs.problems))
     outcomes: list[Outcome] = []
     for first in range(0, len(seeds), size):

@@ -12,6 +12,7 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "nogil": True, "error_model": "numpy"}
+_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def _fingerprint() -> str:
@@ -41,8 +42,7 @@ event.register("numba:compile", _Announcer())
 
 def inlined(function: F) -> F:
     """A part of a kernel. Inlining spares passing whole tables from call to call."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast("F", numba.njit(**_OPTIONS, **options)(function))
+    return cast("F", numba.njit(forceinline=True, **_OPTIONS, **_NO_WRAPPERS)(function))
 
 
 def kernel(purpose: str = "") -> Callable[[F], F]:

@@ -106,6 +106,11 @@ class Batch:
         counts = self.memory.episodes["move_count"]
         return np.arange(self.memory.max_moves, dtype=np.int16) < counts[:, None]
 
+    def slots(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Each slot's rule, 0 if it is empty, and position."""
+        moves = self.memory.moves
+        return self.tables.cases["rule"][moves & 0xFFFF] * self.masks(), moves >> 16
+
     def _refusal(self, episode: int, action: int) -> MoveError:
         state, slots = self.memory.episodes[episode], self.memory.max_moves
         if ending := ENDINGS[state["ending"]]:

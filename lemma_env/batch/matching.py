@@ -17,7 +17,7 @@ NO, YES, DOES_NOT_FIT = 0, 1, -1
 def list_moves(tables: t.Tables, term: View, moves: Pointer, room: int, space: Pointer) -> int:
     """Write the moves, and return how many there are, or DOES_NOT_FIT."""
     tokens, sizes, ends = term.tokens, term.sizes, at(space, LEVELS)
-    classes, runs, candidates = at(t.TOKEN_CLASS, 0), at(tables.index, 0), at(tables.candidates, 0)
+    classes, runs, candidates = at(t.TOKEN_CLASS, 0), at(tables.runs, 0), at(tables.candidates, 0)
     count = index = level = 0
     size = sizes[0]
     while index < size:

@@ -48,7 +48,7 @@ class Tables(NamedTuple):
     """Each case's rule number, and where its checks, guards and pieces lie in `rows`."""
     rows: NDArray[Any]
     """A check has the `place` of its twin. A formula is the rows from `value` to `end`."""
-    index: NDArray[np.int32]
+    runs: NDArray[np.int32]
     """For the classes of a node and its operands, where their run of `candidates` begins."""
     candidates: NDArray[np.int32]
     """Runs of cases, each closed by -1."""

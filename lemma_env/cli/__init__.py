@@ -19,6 +19,8 @@ COMMANDS = (
     "rules",
     "check",
     "reproduce",
+    "play",
+    "train",
 )
 
 

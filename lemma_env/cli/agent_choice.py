@@ -1,9 +1,13 @@
 """The arguments that choose an agent."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from lemma_env.agents import AGENTS, Agent, make_agent
 from lemma_env.agents.catalog import DEFAULT_EFFORT
+from lemma_env.agents.model import load_model, shipped_model
+from lemma_env.errors import OptionError
+from lemma_env.options import one_of
 from lemma_env.problems import ProblemSet
 
 
@@ -20,16 +24,32 @@ def add_agent(parser: ArgumentParser) -> None:
         type=int,
         help=f"effort of the other searches (default: {DEFAULT_EFFORT})",
     )
+    parser.add_argument(
+        "--model", metavar="MODEL", help="for agents that need one (default: the shipped one)"
+    )
 
 
 def agent_from(options: Namespace, problems: ProblemSet) -> tuple[Agent, str]:
     """The agent, and its name with its effort."""
+    takes = AGENTS[one_of("agent", options.agent, AGENTS)].options
+    model = None
+    if "policy" in takes or "value" in takes:
+        model = load_model(options.model) if options.model else shipped_model(problems.rules)
+        model.require_rules(problems.rules)
+    elif options.model is not None:
+        raise OptionError(f"the agent {options.agent} does not use a model; try --agent greedy")
     agent = make_agent(
-        options.agent, simulations=options.simulations, max_successors=options.max_successors
+        options.agent,
+        simulations=options.simulations,
+        max_successors=options.max_successors,
+        model=model,
     )
     details = [
         f"{getattr(options, option) or DEFAULT_EFFORT} {option.removeprefix('max_')}"
         for option in ("simulations", "max_successors")
-        if option in AGENTS[options.agent].options
+        if option in takes or getattr(options, option)
     ]
+    if model is not None:
+        # With its hash, so that a run is never resumed by a retrained model of the same name.
+        details.append(f"model {Path(options.model or model.rules.name).stem} {model.digest[:8]}")
     return agent, options.agent + (f" ({', '.join(details)})" if details else "")

@@ -59,6 +59,7 @@ class LemmaEnv(gymnasium.Env[Any, Any]):
     def __init__(self, **arguments: Any) -> None:
         self.setup = setup = Setup(arguments)
         self.problems, self.rules = setup.problems, setup.rules
+        self.depths = tuple(sorted(set(setup.depths)))
         self.max_moves, self.max_nodes = setup.game.max_moves, setup.game.max_nodes
         self.render_mode = setup.render_mode
         self.action_space = gymnasium.spaces.Discrete(self.max_moves)

@@ -22,8 +22,8 @@ from lemma_env.options import whole_number
 from lemma_env.problems import Depth
 
 _ENDINGS = np.array(ENDINGS, object)
-_INFO_KEYS = ("action_mask", "is_success", "illegal", "ending", "problem_id", "depth")
-_MASK_KEYS = tuple(f"_{key}" for key in _INFO_KEYS)
+INFO_KEYS = ("action_mask", "is_success", "illegal", "ending", "problem_id", "depth")
+_MASK_KEYS = tuple(f"_{key}" for key in INFO_KEYS)
 _MAX_ENVS = 2**20
 
 Step = tuple[Any, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
@@ -64,12 +64,13 @@ class LemmaVectorEnv(VectorEnv[Any, Any, Any]):
         self.metadata = {"render_modes": [], "autoreset_mode": self._mode}
         self.setup = setup = Setup(arguments)
         self.problems, self.rules = setup.problems, setup.rules
+        self.depths = tuple(sorted(set(setup.depths)))
         self.max_moves, self.max_nodes = setup.game.max_moves, setup.game.max_nodes
         self.single_action_space = Discrete(self.max_moves)
         self.single_observation_space = setup.observation_space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self._batch = Batch(
+        self.batch = Batch(
             setup.game,
             self.rules,
             self._stored_problems(),
@@ -94,7 +95,7 @@ class LemmaVectorEnv(VectorEnv[Any, Any, Any]):
     def _seed(self, streams: Sequence[Stream | None]) -> None:
         for env, stream in enumerate(streams):
             if stream is not None:
-                self._batch.seed(env, stream.key, stream.cursor)
+                self.batch.seed(env, stream.key, stream.cursor)
 
     def reset(
         self,
@@ -121,8 +122,8 @@ class LemmaVectorEnv(VectorEnv[Any, Any, Any]):
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
         self._seed(streams)
-        output = self._batch.new_output(not self.setup.features)
-        self._batch.restart(np.where(chosen, np.array(indices, np.int64), KEEP), output)
+        output = self.batch.new_output(not self.setup.features)
+        self.batch.restart(np.where(chosen, np.array(indices, np.int64), KEEP), output)
         self._begun = True
         info = self._info(output)
         return self._observation(output), info if chosen.all() else _only(info, chosen)
@@ -171,7 +172,7 @@ class LemmaVectorEnv(VectorEnv[Any, Any, Any]):
             else:
                 columns = {key: rows[envs] for key, rows in self._observation(output).items()}
                 last = [dict(zip(columns, row)) for row in zip(*columns.values())]  # noqa: B905
-            self._batch.restart(np.where(ended, DRAW, SKIP).astype(np.int64), output)
+            self.batch.restart(np.where(ended, DRAW, SKIP).astype(np.int64), output)
         return Renewed(
             self._observation(output), rewards, ended, self._info(output), last, last_info
         )
@@ -185,9 +186,9 @@ class LemmaVectorEnv(VectorEnv[Any, Any, Any]):
             slots = np.empty(0)
         if slots.dtype.kind not in "iu" or slots.shape != (self.num_envs,):
             raise MoveError(f"actions must be {self.num_envs} whole numbers, not {quoted(actions)}")
-        output = self._batch.new_output(not self.setup.features)
+        output = self.batch.new_output(not self.setup.features)
         # A copy, so that the kernel always sees one type, and no other thread changes an action.
-        self._batch.play(slots.astype(np.int64), output, restart_ended)
+        self.batch.play(slots.astype(np.int64), output, restart_ended)
         return output
 
     def _observation(self, output: Output) -> Any:
@@ -203,7 +204,7 @@ class LemmaVectorEnv(VectorEnv[Any, Any, Any]):
         }
 
     def _features(self, rows: NDArray[np.int64], count: int) -> NDArray[np.float32]:
-        batch = self._batch
+        batch = self.batch
         vectors = np.empty((count, self._layout.width(self.max_moves)), np.float32)
         batch.run(features.describe, batch.tables, batch.memory, self._layout, vectors, rows)
         return vectors
@@ -222,11 +223,11 @@ class LemmaVectorEnv(VectorEnv[Any, Any, Any]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Which slots of each env hold a move."""
-        return self._batch.masks()
+        return self.batch.masks()
 
     def set_depth(self, depth: Depth | None) -> None:
         """From each env's next episode on, use only problems of these depths. None means all."""
-        self._batch.draw_from(self.setup.pool(depth))
+        self.batch.draw_from(self.setup.pool(depth))
 
 
 def _is_list(value: object) -> bool:
@@ -249,7 +250,7 @@ def _autoreset_mode(mode: object) -> AutoresetMode:
 
 def _only(info: dict[str, Any], envs: NDArray[np.bool_]) -> dict[str, Any]:
     """`info` as Gymnasium batches it when only some envs report."""
-    for key in _INFO_KEYS:
+    for key in INFO_KEYS:
         info[key][~envs] = None if info[key].dtype == object else 0
         info[f"_{key}"] = envs.copy()
     return info

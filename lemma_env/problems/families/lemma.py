@@ -16,10 +16,11 @@ _STYLES = {
 }
 
 
-def draw_core(draws: Draws, kind: str) -> layers.Built:
+def draw_core(draws: Draws, kind: str, largest: int = 39, largest_term: int = 99) -> layers.Built:
+    """A core with coefficients up to `largest`, and an added constant up to `largest_term`."""
     x, y = draws.sample(_NAMES, 2)
-    a, b = draws.sample(range(2, 40), 2)
-    return layers.core(kind, a=a, b=b, c=draws.between(2, 99), x=x, y=y)
+    a, b = draws.sample(range(2, largest + 1), 2)
+    return layers.core(kind, a=a, b=b, c=draws.between(2, largest_term), x=x, y=y)
 
 
 def _draw(draws: Draws, depth: int) -> Derivation:
@@ -34,7 +35,7 @@ def _draw(draws: Draws, depth: int) -> Derivation:
         operations = [((first + step) % 4, draws.between(2, 12)) for step in range(inner)]
         built = layers.equation(variable(draws.choice(_NAMES)), operations, draws.between(2, 199))
     else:
-        built = draw_core(draws, kind)
+        built = draw_core(draws, kind, 199, 999)
         style = draws.choice(tuple(_STYLES))
         count = inner - len(built.reference)
         if style == "mixed":

@@ -1,0 +1,52 @@
+"""Train a model with MaskablePPO from the binary reward, deepening the problems as it succeeds.
+
+Beside MODEL go MODEL.checkpoint, for --resume, and MODEL.logs, for TensorBoard.
+"""
+
+from argparse import ArgumentParser, Namespace
+from time import monotonic
+
+from lemma_env.cli import arguments
+
+EXAMPLE = "lemma-env train fork:train --steps 2000000 -o fork.safetensors"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_problems(parser)
+    parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
+    parser.add_argument(
+        "--steps", metavar="N", type=int, help="steps of reinforcement learning (default: 500000)"
+    )
+    parser.add_argument(
+        "--imitate", metavar="N", type=int, default=0, help="reference steps to imitate first"
+    )
+    parser.add_argument("--no-target", action="store_true", help="hide the target from the model")
+    arguments.add_budget(parser)
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="the learner's seed")
+    parser.add_argument("--resume", action="store_true", help="go on from MODEL.checkpoint")
+    parser.add_argument("--threads", metavar="N", type=int, default=1, help="threads for torch")
+
+
+def run(options: Namespace) -> int:
+    from lemma_env.training import trainer
+
+    start = monotonic()
+    trainer.train(
+        options.problems,
+        options.output,
+        depth=options.depth,
+        count=options.count,
+        problem_seed=options.problem_seed,
+        rules=options.rules,
+        slack=options.slack,
+        budget=options.budget,
+        steps=trainer.DEFAULT_STEPS if options.steps is None else options.steps,
+        imitate=options.imitate,
+        use_target=not options.no_target,
+        seed=options.seed,
+        resume=options.resume,
+        threads=options.threads,
+    )
+    print(f"wrote {options.output} after {monotonic() - start:.0f} s")
+    print(f"score it with: lemma-env eval PROBLEMS --agent greedy --model {options.output}")
+    return 0

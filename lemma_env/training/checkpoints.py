@@ -1,0 +1,60 @@
+"""Checkpoints: a model file that also holds the optimiser's moments and how far training is."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from lemma_env.agents.model import model_from
+from lemma_env.agents.model_file import read_arrays, write_arrays
+from lemma_env.errors import ModelError, OptionError, quoted
+from lemma_env.training.policy import SuccessorPolicy
+
+_MAY_CHANGE = ("steps",)
+
+
+@dataclass
+class Progress:
+    imitated: int = 0
+    steps: int = 0
+    level: int = 0
+    finished: bool = False
+
+
+def save_checkpoint(
+    path: Path, policy: SuccessorPolicy, settings: dict[str, Any], progress: Progress
+) -> None:
+    model = policy.to_model(settings)
+    arrays = dict(model.weights)
+    for name, weight in policy.network.weights.items():
+        for key, moment in policy.optimizer.state.get(weight, {}).items():
+            arrays[f"optimizer.{name}.{key}"] = moment.numpy()
+    write_arrays(path, arrays, model.record() | {"progress": asdict(progress)})
+
+
+def progress_of(path: Path) -> Progress:
+    try:
+        return Progress(**read_arrays(path)[1]["progress"])
+    except (KeyError, TypeError) as error:
+        raise ModelError(f"{path}: not a checkpoint of lemma-env train") from error
+
+
+def restore_checkpoint(path: Path, policy: SuccessorPolicy, settings: dict[str, Any]) -> Progress:
+    progress = progress_of(path)
+    arrays, record = read_arrays(path)
+    model = model_from(arrays, record, str(path))
+    model.require_rules(policy.rules)
+    for key, value in settings.items():
+        if key not in _MAY_CHANGE and model.training.get(key) != value:
+            raise OptionError(
+                f"{path} was begun with {key} {quoted(model.training.get(key))}, not "
+                f"{quoted(value)}; resume it with the same settings"
+            )
+    for name, weight in policy.network.weights.items():
+        weight.data = torch.tensor(model.weights[name])
+        prefix = f"optimizer.{name}."
+        for key, moment in arrays.items():
+            if key.startswith(prefix):
+                policy.optimizer.state[weight][key.removeprefix(prefix)] = torch.tensor(moment)
+    return progress

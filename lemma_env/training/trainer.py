@@ -1,0 +1,247 @@
+"""The recipe behind `lemma-env train`: imitation if asked for, then MaskablePPO on the reward."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from tqdm import tqdm
+
+from lemma_env.agents.model import Model
+from lemma_env.errors import FileError, OptionError, needs_extra
+from lemma_env.files import StrPath, file_errors
+from lemma_env.options import whole_number
+from lemma_env.problems import Depth, ProblemsLike, load_problems
+from lemma_env.problems.depths import describe_depths
+from lemma_env.rules import RulesLike
+from lemma_env.rules.sizes import default_sizes
+from lemma_env.seeding import seed_from
+from lemma_env.training import checkpoints, imitation
+from lemma_env.training.callbacks import CurriculumCallback
+from lemma_env.training.policy import SuccessorPolicy
+from lemma_env.training.vec_env import LemmaVecEnv
+
+DEFAULT_STEPS = 500_000
+_ENVS = 256
+_ROLLOUT_STEPS = 16
+_SECONDS_BETWEEN_CHECKPOINTS = 20
+_LEARNING_RATE = 2e-3
+_LEARNING_RATE_AFTER_IMITATION = 2e-4
+_PPO: dict[str, Any] = {
+    "n_steps": _ROLLOUT_STEPS,
+    "batch_size": 512,
+    "n_epochs": 4,
+    "gamma": 1.0,  # so that the value is the chance of solving
+    "gae_lambda": 0.8,
+    "ent_coef": 0.003,
+    "stats_window_size": 1_000,
+    "device": "cpu",
+}
+
+
+def train(
+    problems: ProblemsLike,
+    output: StrPath,
+    *,
+    depth: Depth | None = None,
+    count: int | None = None,
+    problem_seed: int | None = None,
+    rules: RulesLike | None = None,
+    slack: int | None = None,
+    budget: int | None = None,
+    steps: int = DEFAULT_STEPS,
+    imitate: int = 0,
+    use_target: bool = True,
+    seed: int = 0,
+    resume: bool = False,
+    threads: int = 1,
+) -> Model:
+    """Train a model on `imitate` reference steps and then `steps` of its own, and save it.
+
+    Beside `output` go `output.checkpoint`, which `resume` goes on from, and the TensorBoard folder
+    `output.logs`. The same arguments give the same model on the same machine.
+    """
+    settings: dict[str, Any] = {
+        "steps": whole_number("steps", steps),
+        "imitate": whole_number("imitate", imitate),
+        "use_target": bool(use_target),
+        "seed": whole_number("seed", seed),
+    }
+    if not steps and not imitate:
+        raise OptionError("steps and imitate are both 0, so there is nothing to learn from")
+    whole_number("threads", threads, 1, 1_024)
+    checkpoint = _checkpoint_path(Path(output), resume)
+    loaded = load_problems(
+        problems, depth=depth, count=count, problem_seed=problem_seed, rules=rules
+    )
+    if loaded.frozen:
+        raise OptionError(
+            f"{loaded.name} is a frozen test tier; train on {loaded.rules.name}:train instead"
+        )
+    # The policy reads any number of slots, so a built-in set needs no more than its depth does.
+    slots = (
+        default_sizes(loaded.rules, loaded.greatest_depth).max_moves if loaded.built_in else None
+    )
+    env = LemmaVecEnv(
+        _ENVS, problems=loaded, slack=slack, budget=budget, observation="features", max_moves=slots
+    )
+    settings |= {
+        "problems": Path(loaded.name).name,
+        "depth": describe_depths(env.vector_env.depths),
+        "count": len(loaded),
+        "problem_seed": problem_seed or 0,
+        "budget": env.vector_env.setup.game.budget.label,
+    }
+    with _torch_threads(threads), _tensorboard(Path(f"{output}.logs")) as logger:
+        model = _Training(env, settings, checkpoint, logger, resume).run(output)
+    return model
+
+
+def _checkpoint_path(output: Path, resume: bool) -> Path:
+    """Refuses, before any work is done, what would fail or lose something at the end."""
+    checkpoint = Path(f"{output}.checkpoint")
+    with file_errors(output):
+        if output.is_dir() or not output.parent.is_dir():
+            raise FileError(f"{output}: a model is a file in a folder that exists")
+        if resume and not checkpoint.exists():
+            raise FileError(f"{checkpoint}: no such checkpoint, so there is nothing to resume")
+        if not resume and checkpoint.exists() and not checkpoints.progress_of(checkpoint).finished:
+            raise FileError(f"{checkpoint} holds unfinished training: add --resume, or delete it")
+    return checkpoint
+
+
+@contextmanager
+def _torch_threads(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def _tensorboard(folder: Path) -> Iterator[Logger]:
+    with needs_extra("train", "training"):
+        import tensorboard  # noqa: F401
+    with file_errors(folder):
+        logger = Logger(str(folder), [TensorBoardOutputFormat(str(folder))])
+    try:
+        yield logger
+    finally:
+        logger.close()
+
+
+class _Training(BaseCallback):
+    """One run. As PPO's callback, it reports and saves between one rollout and the next."""
+
+    def __init__(
+        self,
+        env: LemmaVecEnv,
+        settings: dict[str, Any],
+        checkpoint: Path,
+        logger: Logger,
+        resume: bool,
+    ) -> None:
+        super().__init__()
+        self.env, self.settings, self.checkpoint = env, settings, checkpoint
+        rate = _LEARNING_RATE_AFTER_IMITATION if settings["imitate"] else _LEARNING_RATE
+        self.ppo = MaskablePPO(
+            SuccessorPolicy,
+            env,
+            learning_rate=lambda remaining: rate * max(remaining, 0),
+            policy_kwargs={"rules": env.vector_env.rules, "use_target": settings["use_target"]},
+            seed=self._seed("weights"),
+            **_PPO,
+        )
+        self.ppo.set_logger(logger)
+        assert isinstance(self.ppo.policy, SuccessorPolicy)
+        self.policy = self.ppo.policy
+        self.progress = checkpoints.Progress()
+        if resume:
+            self.progress = checkpoints.restore_checkpoint(checkpoint, self.policy, settings)
+            self.progress.finished = False
+        self.schedule: CurriculumCallback | None = None
+        self.saved_at = monotonic()
+        self.bar = tqdm(
+            desc="train",
+            total=settings["imitate"] + settings["steps"],
+            initial=self.progress.imitated + self.progress.steps,
+            unit="step",
+            unit_scale=True,
+            disable=None,
+        )
+
+    def _seed(self, *purpose: object) -> int:
+        # Env i has the seed plus i, so neighbouring seeds would share most of their episodes.
+        return seed_from("train", self.settings["seed"], *purpose) % 2**32
+
+    def run(self, output: StrPath) -> Model:
+        try:
+            with self.bar:
+                self._imitate()
+                self._reinforce()
+        except KeyboardInterrupt:
+            self._save()
+            print(f"saved {self.checkpoint}; go on with --resume", file=sys.stderr)
+            raise
+        model = self.policy.to_model(self.settings)
+        model.save(output)
+        self.progress.finished = True
+        self._save()
+        return model
+
+    def _imitate(self) -> None:
+        done, total = self.progress.imitated, self.settings["imitate"]
+        if done >= total:
+            return
+        seed, logger = self._seed("imitation", done), self.ppo.logger
+        rounds = imitation.imitate(self.policy, self.env.vector_env, done, total, seed)
+        for imitated, accuracy in rounds:
+            self.progress.imitated = imitated
+            logger.record("imitation/accuracy", accuracy)
+            logger.dump(imitated)
+            self._report(f"imitating, {accuracy:.1%} right")
+
+    def _reinforce(self) -> None:
+        done, total = self.progress.steps, self.settings["steps"]
+        if done >= total:
+            return
+        if self.env.vector_env.depths[0]:
+            self.schedule = CurriculumCallback(self.env)
+            self.schedule.curriculum.set_level(self.progress.level)
+        self.env.seed(self._seed("episodes", done))
+        self.ppo.num_timesteps = done
+        callbacks: list[BaseCallback] = [self] if self.schedule is None else [self.schedule, self]
+        self.ppo.learn(total - done, callbacks, reset_num_timesteps=False)
+        self._on_rollout_start()
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        self.progress.steps = self.ppo.num_timesteps
+        status = f"{np.mean(self.ppo.ep_success_buffer or [0]):.0%} solved"
+        if self.schedule is not None:
+            self.progress.level = self.schedule.curriculum.level
+            status += f" up to depth {self.schedule.curriculum.depth}"
+        self._report(status)
+
+    def _report(self, status: str) -> None:
+        self.bar.set_postfix_str(status, refresh=False)
+        self.bar.update(
+            min(self.progress.imitated + self.progress.steps, self.bar.total) - self.bar.n
+        )
+        if monotonic() - self.saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
+            self._save()
+
+    def _save(self) -> None:
+        checkpoints.save_checkpoint(self.checkpoint, self.policy, self.settings, self.progress)
+        self.saved_at = monotonic()

@@ -1,0 +1,103 @@
+"""Stable-Baselines3's `VecEnv`, straight on the batch engine."""
+
+from typing import Any, cast
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env.base_vec_env import (
+    VecEnv,
+    VecEnvIndices,
+    VecEnvObs,
+    VecEnvStepReturn,
+)
+
+from lemma_env.envs.setup import reset_options
+from lemma_env.envs.vector import INFO_KEYS, LemmaVectorEnv
+from lemma_env.errors import OptionError
+
+
+class LemmaVecEnv(VecEnv):
+    """`num_envs` episodes of `Lemma-v0`, as a `DummyVecEnv` of them would play, with masks."""
+
+    def __init__(self, num_envs: int = 256, **arguments: Any) -> None:
+        if "autoreset_mode" in arguments:
+            raise OptionError("a VecEnv has no autoreset_mode: it always resets in the same step")
+        self.vector_env = LemmaVectorEnv(num_envs, autoreset_mode="SameStep", **arguments)
+        self._actions = np.zeros(num_envs, np.int64)
+        envs = self.vector_env
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+
+    def reset(self) -> VecEnvObs:
+        problems = [reset_options(each, ("problem",)).get("problem") for each in self._options]
+        observation, info = self.vector_env.reset(seed=self._seeds, options={"problem": problems})
+        self.reset_infos = _one_for_each(info, slice(None))
+        self._reset_seeds()
+        self._reset_options()
+        return cast("VecEnvObs", observation)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        step = self.vector_env.step_and_reset(self._actions)
+        infos = _one_for_each(step.last_info, slice(None))
+        for info in infos:
+            info["TimeLimit.truncated"] = False
+        ended = np.flatnonzero(step.ended)
+        firsts = _one_for_each(step.info, ended)
+        for env, last, first in zip(ended.tolist(), step.last_observations, firsts, strict=True):
+            infos[env]["terminal_observation"] = last
+            self.reset_infos[env] = first
+        return step.observation, step.rewards.astype(np.float32), step.ended, infos
+
+    def close(self) -> None:
+        self.vector_env.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self.vector_env, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._require_all(f"set_attr({attr_name!r})", indices)
+        setattr(self.vector_env, attr_name, value)
+
+    def env_method(
+        self,
+        method_name: str,
+        *method_args: Any,
+        indices: VecEnvIndices = None,
+        **method_kwargs: Any,
+    ) -> list[Any]:
+        if method_name == "action_masks":
+            return list(self.vector_env.action_masks()[list(self._get_indices(indices))])
+        self._require_all(method_name, indices)
+        return [
+            getattr(self.vector_env, method_name)(*method_args, **method_kwargs)
+        ] * self.num_envs
+
+    def env_is_wrapped(
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def _require_all(self, what: str, indices: VecEnvIndices) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise OptionError(f"{what} applies to all the envs of a batch, so it takes no indices")
+
+
+def _one_for_each(info: dict[str, Any], envs: Any) -> list[dict[str, Any]]:
+    masks, *others = (info[key][envs] for key in INFO_KEYS)
+    return [
+        {
+            "action_mask": mask,
+            "is_success": solved,
+            "illegal": illegal,
+            "ending": ending,
+            "problem_id": problem_id,
+            "depth": depth,
+        }
+        for mask, solved, illegal, ending, problem_id, depth in zip(
+            masks, *(column.tolist() for column in others), strict=True
+        )
+    ]
