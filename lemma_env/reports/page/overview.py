@@ -1,0 +1,101 @@
+"""The parts of the page that need no script: the chart, the endings and the table by family."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from lemma_env.agents import Score
+from lemma_env.llm.traces import ERROR
+from lemma_env.reports.page.chart import depth_chart, swatch
+from lemma_env.reports.page.runs import Run, describe, interval, percent
+from lemma_env.rules import RuleSet
+
+
+def _by_rules(runs: Sequence[Run]) -> dict[RuleSet, list[Run]]:
+    """A depth means something else under other rules, so each rule set is shown apart."""
+    groups: dict[RuleSet, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(run.rules, []).append(run)
+    return groups
+
+
+def rates_html(runs: Sequence[Run]) -> str:
+    return "".join(
+        f'<section class="pair"><div><h2>Solve rate by depth {_rules_name(rules)}</h2>'
+        f"{depth_chart(group)}</div><div><h2>How episodes ended</h2>"
+        f"{_endings(group)}{_notes(group)}</div></section>"
+        for rules, group in _by_rules(runs).items()
+    )
+
+
+def families_html(runs: Sequence[Run]) -> str:
+    return "".join(
+        f"<section><h2>Solved by family {_rules_name(rules)}</h2>{_families(group)}</section>"
+        for rules, group in _by_rules(runs).items()
+    )
+
+
+def _rules_name(rules: RuleSet) -> str:
+    return f"<small>{escape(rules.name)} rules</small>"
+
+
+def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
+    head = "".join(f"<th>{cell}</th>" for cell in header)
+    return f'<div class="wide"><table><thead><tr>{head}</tr></thead>{body}</table></div>'
+
+
+def _endings(runs: Sequence[Run]) -> str:
+    rows = []
+    for number, run in enumerate(runs):
+        low, high = interval(run.score)
+        counts = sorted(run.endings.items(), key=lambda item: (item[0] != "solved", item[0]))
+        bar = "".join(f'<i class="{name}" style="flex:{count}"></i>' for name, count in counts)
+        words = " ".join(
+            f'<span><i class="{name}"></i>{count:,} {name.replace("_", " ")}</span>'
+            for name, count in counts
+        )
+        rate = f"<b>{escape(percent(run.score.rate))}</b> <small>{low:.1%} to {high:.1%}</small>"
+        rows.append(
+            (
+                f'<td class="run">{swatch(number)}<bdi>{escape(run.name)}</bdi></td>',
+                f'<td class="figure">{rate if run.score.total else "no score"}</td>',
+                f'<td class="endings"><div class="bar">{bar}</div><small>{words}</small></td>',
+            )
+        )
+    return _table(("Run", "Solved, 95% interval", "Endings"), rows)
+
+
+def _notes(runs: Sequence[Run]) -> str:
+    notes = []
+    for run in runs:
+        score = run.score
+        if run.endings[ERROR]:
+            notes.append(f"{run.name}: rollouts that ended in an error are in no rate.")
+        if score.total and score.meaningful is not None:
+            notes.append(f"{run.name}, meaningful subset: {describe(score.meaningful)}.")
+        if lacking := score.where(lambda problem: problem.construction_depth is None).total:
+            notes.append(f"{run.name}: not in the chart, for want of a depth: {lacking:,}.")
+    return "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
+
+
+def _families(runs: Sequence[Run]) -> str:
+    def groups_of(score: Score) -> set[tuple[str, str]]:
+        return {(o.problem.family or "", o.problem.split or "") for o in score.outcomes}
+
+    def cell(score: Score, family: str, split: str) -> str:
+        part = score.where(lambda p: (p.family or "", p.split or "") == (family, split))
+        if not part.total:
+            return "<td></td>"
+        return (
+            f'<td class="heat" style="--rate:{part.rate:.2f}" title="{escape(describe(part))}">'
+            f"<b>{escape(percent(part.rate))}</b> <small>{part}</small></td>"
+        )
+
+    rows = (
+        (
+            f"<td><bdi>{escape(family or 'none')}</bdi></td><td><bdi>{escape(split)}</bdi></td>",
+            *(cell(run.score, family, split) for run in runs),
+        )
+        for family, split in sorted(set().union(*(groups_of(run.score) for run in runs)))
+    )
+    return _table(("Family", "Split", *(f"<bdi>{escape(run.name)}</bdi>" for run in runs)), rows)
