@@ -136,6 +136,10 @@ class _Proof:
             value = self._translate(term, [])
             if relation in ("nonzero", "positive") and value.is_Symbol and value.is_nonnegative:
                 self._replace(value, sympy.Symbol(value.name, integer=True, positive=True))
+            elif relation == "whole":
+                share, symbol = value.as_coeff_Mul()
+                if symbol.is_Symbol and symbol.is_integer and share.is_Rational:
+                    self._replace(symbol, share.q * symbol)  # whole(n / 2): n is twice a natural
             elif relation == "zero":
                 for symbol in sorted(value.free_symbols, key=str):
                     slope = sympy.diff(value, symbol)
@@ -209,6 +213,8 @@ class _Proof:
 
         def holds(part: Expression) -> bool:
             if part in known or (part.is_positive if strictly else part.is_nonnegative):
+                return True
+            if any((part - given).is_nonnegative for given in known):
                 return True
             return bool(part.is_Pow and part.base in known)
 
