@@ -3,16 +3,13 @@
 `python -m lemma_env.problems.freezing fork` draws a tier again and rewrites its file.
 """
 
-import gzip
-import hashlib
 import sys
 from collections.abc import Iterator
 
-from lemma_env.files import atomic_write
 from lemma_env.problems.generation import family_named
+from lemma_env.problems.packing import write_packed
 from lemma_env.problems.problem import Problem
-from lemma_env.problems.tiers import frozen_file
-from lemma_env.problems.writing import json_line
+from lemma_env.problems.tiers import checksum, frozen_file
 from lemma_env.seeding import Draws, seed_from
 
 DEPTHS = {"fork": (4, 8, 16, 32, 64, 128), "scramble": (2, 4, 8, 16, 32, 64)}
@@ -44,10 +41,9 @@ def draw_tier(name: str) -> Iterator[Problem]:
 
 def freeze(name: str) -> str:
     """Write the tier's file, and return the checksum that `tiers.TIERS` must pin."""
-    lines = b"".join(json_line(problem.to_row()) for problem in draw_tier(name))
-    with atomic_write(frozen_file(name)) as stream:
-        stream.write(gzip.compress(lines, mtime=0))
-    return hashlib.sha256(lines).hexdigest()
+    problems = list(draw_tier(name))
+    write_packed(frozen_file(name), problems)
+    return checksum(problems)
 
 
 if __name__ == "__main__":

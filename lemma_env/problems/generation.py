@@ -4,6 +4,7 @@ from functools import cache, partial
 from importlib import import_module
 
 from lemma_env.errors import OptionError
+from lemma_env.problems.cache import cached
 from lemma_env.problems.depths import describe_depths
 from lemma_env.problems.families.family import Family
 from lemma_env.problems.problem import Problem, ProblemSet
@@ -11,10 +12,12 @@ from lemma_env.problems.tiers import load_tier
 from lemma_env.seeding import Draws
 from lemma_env.workers import Workers
 
-FAMILIES = ("lemma", "fork")
+FAMILIES = ("lemma", "fork", "scramble")
 TRAINING_SETS = tuple(f"{name}:train" for name in FAMILIES)
 DEFAULT_DEPTHS = range(2, 33)
 DEFAULT_COUNT = 10_000
+CACHED_COUNT = 500
+"""From this size up, a set of a slow family is kept on disk."""
 
 
 def family_named(name: str) -> Family:
@@ -34,7 +37,14 @@ def generate(name: str, depths: range, count: int, seed: int, workers: Workers) 
     taken = min(count, len(depths))
     chosen = [depths[step * (len(depths) - 1) // max(taken - 1, 1)] for step in range(taken)]
     places = [(chosen[number % taken], number // taken) for number in range(count)]
-    problems = workers.map(partial(_problem_at, name, seed), places, f"{name}:train")
+
+    def make() -> list[Problem]:
+        return list(workers.map(partial(_problem_at, name, seed), places, f"{name}:train"))
+
+    if family.slow and count >= CACHED_COUNT:
+        problems = cached(f"{name}-s{seed}-d{describe_depths(depths)}-n{count}", count, make)
+    else:
+        problems = make()
     return ProblemSet(problems, f"{name}:train", built_in=True, greatest_depth=depths[-1])
 
 

@@ -1,18 +1,15 @@
 """The frozen test tiers. Each that is built here is pinned by a checksum."""
 
-import gzip
 import hashlib
-import json
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from lemma_env.errors import ProblemError
 from lemma_env.problems import recipes
+from lemma_env.problems.packing import as_lines, read_packed
 from lemma_env.problems.problem import Problem, ProblemSet
-from lemma_env.problems.writing import json_line
 
 
 class Tier(NamedTuple):
@@ -25,12 +22,8 @@ def frozen_file(name: str) -> Path:
     return Path(__file__).with_name("frozen") / f"{name}.jsonl.gz"
 
 
-def _shipped(name: str) -> list[Problem]:
-    try:
-        rows = map(json.loads, gzip.decompress(frozen_file(name).read_bytes()).splitlines())
-    except (OSError, EOFError, zlib.error) as error:
-        raise ProblemError(f"{name}: its file cannot be read ({error}); reinstall") from error
-    return [Problem(**row | {"reference_rules": tuple(row["reference_rules"])}) for row in rows]
+def checksum(problems: Iterable[Problem]) -> str:
+    return hashlib.sha256(as_lines(problems)).hexdigest()
 
 
 TIERS = {
@@ -44,8 +37,12 @@ TIERS = {
         recipes.deep_replica, "fde5d59286cded0a0a593e6aa126bfb972c306d1234fd45e366b6f7a4fb960f7"
     ),
     "fork": Tier(
-        partial(_shipped, "fork"),
+        partial(read_packed, frozen_file("fork")),
         "3293e9731e71cdc6ceb133abf0cc7c47337902f9f02c456ea373e09a63b0ff91",
+    ),
+    "scramble": Tier(
+        partial(read_packed, frozen_file("scramble")),
+        "1132d10f45b816dc9f42bcdd1815dcf06de8d7aaadbd33bfdddfc9511c6bd0e6",
     ),
 }
 
@@ -54,7 +51,7 @@ TIERS = {
 def load_tier(name: str) -> ProblemSet:
     tier = TIERS[name]
     problems = tier.build()
-    digest = hashlib.sha256(b"".join(json_line(each.to_row()) for each in problems)).hexdigest()
+    digest = checksum(problems)
     if digest != tier.sha256:
         raise ProblemError(f"{name}: its checksum is {digest}, not {tier.sha256}; reinstall")
     return ProblemSet(problems, name, built_in=True, frozen=True)

@@ -4,6 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lemma_env.seeding import Draws
+from lemma_env.terms import Position
+
+Step = tuple[int, Position]
+"""The index of a case of the rules, and where it applies."""
 
 
 class Derivation(NamedTuple):
@@ -29,3 +33,5 @@ class Family(NamedTuple):
     split: str = "train"
     draw_unseen: Callable[[Draws, int], Derivation] | None = None
     """A problem with a structure that `draw` never produces, for the family's frozen tier."""
+    slow: bool = False
+    """Whether its larger sets are worth keeping on disk."""

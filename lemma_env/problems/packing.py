@@ -1,0 +1,30 @@
+"""Our own problems as gzipped JSON Lines, read back without the checks that a user's file gets."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from lemma_env.errors import FileError
+from lemma_env.files import atomic_write
+from lemma_env.problems.problem import Problem
+from lemma_env.problems.writing import json_line
+
+
+def as_lines(problems: Iterable[Problem]) -> bytes:
+    return b"".join(json_line(problem.to_row()) for problem in problems)
+
+
+def write_packed(path: Path, problems: Iterable[Problem]) -> None:
+    packed = gzip.compress(as_lines(problems), compresslevel=6, mtime=0)
+    with atomic_write(path) as stream:
+        stream.write(packed)
+
+
+def read_packed(path: Path) -> list[Problem]:
+    try:
+        rows = map(json.loads, gzip.decompress(path.read_bytes()).splitlines())
+        return [Problem(**row | {"reference_rules": tuple(row["reference_rules"])}) for row in rows]
+    except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError) as error:
+        raise FileError(f"{path} is missing or damaged: {error}") from error
