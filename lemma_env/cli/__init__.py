@@ -20,6 +20,7 @@ COMMANDS = (
     "check",
     "reproduce",
     "play",
+    "report",
     "train",
 )
 
