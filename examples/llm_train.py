@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("transcripts", help="a file from `lemma-env export --format sft`")
     parser.add_argument("-o", "--output", default="smol-lemma", help="the trained model's folder")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--sft-turns", type=int, default=300)
+    parser.add_argument("--sft-turns", type=int, default=240)
     parser.add_argument("--grpo-steps", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()

@@ -1,6 +1,5 @@
 """Defaults that keep a run on this machine, with this package's harness."""
 
-
 import verifiers.v1 as vf
 from pydantic import model_validator
 

@@ -13,7 +13,11 @@ from lemma_env.llm.tasks import DEFAULT_RETRIES
 from lemma_env.problems.validation import replay, verified
 from lemma_rewrite.options import tasks_from
 
-logger = logging.getLogger(f"verifiers.{__name__}")
+logger = logging.getLogger(f"verifiers.v1.{__name__}")  # so that its commands show it
+
+
+class TasksetError(SystemExit, LemmaError):
+    """Unusable options. It is a SystemExit too, so verifiers' commands end with its one line."""
 
 
 class LemmaTasksetConfig(vf.TasksetConfig):
@@ -86,8 +90,11 @@ class LemmaTaskset(vf.Taskset[LemmaTask, LemmaTasksetConfig]):
         self.config = config
 
     def load(self) -> Iterator[LemmaTask]:
-        options = self.config.model_dump(exclude={"id", "task"})
-        for task in tasks_from(**options):
+        try:
+            tasks = tasks_from(**self.config.model_dump(exclude={"id", "task"}))
+        except LemmaError as error:
+            raise TasksetError(f"lemma-rewrite: {error}") from error
+        for task in tasks:
             data = LemmaData(
                 id=task.problem.id,
                 name=task.problem.id,

@@ -1,0 +1,175 @@
+import json
+import socket
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from lemma_env import load_problems
+from lemma_env.llm import Dialogue, grade, load_tasks
+from lemma_env.llm.traces import read_trace
+
+MODES = ("step", "plan")
+TWO_SHORT = {"problems": "shallow", "depth": 2, "max_examples": 2}
+NO_WAITING = ("--env.agent.harness.id", "lemma-rewrite", "--env.agent.harness.server-wait", 0)
+
+
+def rewards(rows):
+    """Each rollout's reward. vf-eval exits with 0 even if all of them failed, so `ok` is read."""
+    assert all(row["ok"] and row["traces"][0]["ok"] for row in rows)
+    scores = [row["traces"][0]["rewards"] for row in rows]
+    assert all(list(each) == ["solved"] and each["solved"]["weight"] == 1 for each in scores)
+    return [each["solved"]["score"] for each in scores]
+
+
+def metrics(row):
+    return {name: value for name, value in row["traces"][0]["metrics"].items() if value}
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_perfect_player_wins_frontier(vf_eval, server, mode):
+    rows = vf_eval("perfect", mode=mode, shuffle=True, max_examples=8)
+    assert rewards(rows) == [1] * 8
+    for row in rows:
+        trace = read_trace(row)
+        assert trace.problem in load_problems("frontier")
+        assert (trace.model, trace.ending) == ("perfect", "solved")
+        assert metrics(row) == {"readable": 1, "steps": len(trace.moves), "ended_solved": 1}
+        assert row["traces"][0]["agent"]["runtime"]["type"] == "subprocess"
+    assert not any("tools" in request for request in server.requests)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_perfect_player_wins_at_depth_128(vf_eval, server, mode):
+    rows = vf_eval("perfect", mode=mode, problems="deep-replica", depth=128, max_examples=1)
+    assert rewards(rows) == [1]
+    assert metrics(rows[0])["steps"] == 128
+    assert {len(request["messages"]) for request in server.requests} == {2}
+
+
+def test_always_the_first_move_is_no_strategy(vf_eval):
+    assert sum(rewards(vf_eval("first", depth="12-16", shuffle=True, max_examples=10))) <= 1
+
+
+@pytest.mark.parametrize("context", ["current", "full"])
+def test_the_server_is_sent_the_dialogue(vf_eval, server, context):
+    turns = count()
+    server.players["stutter"] = lambda chat: server.players["perfect"](chat) * (next(turns) % 2)
+    options = {"problems": "shallow", "depth": 3, "max_examples": 1, "context": context, "seed": 7}
+    [row] = vf_eval("stutter", **options)
+    assert rewards([row]) == [1]
+    assert metrics(row) == {"readable": 0.5, "retries": 3, "steps": 3, "ended_solved": 1}
+    [task], replies = load_tasks(**options), read_trace(row).replies
+    sent = [request["messages"] for request in server.requests]
+    assert sent == [grade(task, replies[:turn]).messages for turn in range(6)]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_cheats_score_nothing_and_none_fails(vf_eval, server, mode):
+    perfect = server.players["perfect"]
+    cheats = [
+        lambda chat: "",
+        lambda chat: f"<think>{perfect(chat)}</think>",
+        lambda chat: " " * 10_000_000 + perfect(chat),
+        lambda chat: {
+            "message": {"role": "assistant", "content": None, "reasoning_content": perfect(chat)},
+            "finish_reason": "length",
+        },
+    ]
+    turns = count()
+    server.players["cheat"] = lambda chat: cheats[next(turns)](chat)
+    rows = vf_eval("cheat", "-c", 1, mode=mode, retries=0, problems="shallow", max_examples=4)
+    assert rewards(rows) == [0] * 4
+    assert [metrics(row) for row in rows] == [{"ended_forfeit": 1}] * 4
+
+
+def test_passing_server_errors_are_retried(vf_eval, server):
+    statuses = iter([503, None, 429, 500, None])
+    server.players["flaky"] = lambda chat: next(statuses, None) or server.players["perfect"](chat)
+    rows = vf_eval("flaky", *NO_WAITING, **TWO_SHORT)
+    assert rewards(rows) == [1, 1]
+    assert len(server.requests) == 4 + 3
+    assert not any("retries" in metrics(row) for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("failure", "requests"),
+    [(500, 6), (400, 1), ({"message": {"role": "assistant"}, "finish_reason": "error"}, 6)],
+)
+def test_a_server_failure_is_an_error_and_not_a_zero(vf_eval, server, failure, requests):
+    server.players["broken"] = lambda chat: failure
+    rows = vf_eval("broken", *NO_WAITING, **TWO_SHORT)
+    assert len(server.requests) == 2 * requests
+    assert [(row["ok"], row["traces"][0]["rewards"]) for row in rows] == [(False, {})] * 2
+    assert all(read_trace(row).failed for row in rows)
+
+
+def test_a_server_that_is_down_is_an_error(vf_eval):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
+        rows = vf_eval("perfect", *NO_WAITING, url=url, **TWO_SHORT)
+    assert [(row["ok"], row["traces"][0]["rewards"]) for row in rows] == [(False, {})] * 2
+
+
+def test_a_limit_of_the_run_leaves_an_episode_unfinished(vf_eval):
+    rows = vf_eval("perfect", "--env.agent.max-turns", 1, **TWO_SHORT)
+    assert rewards(rows) == [0, 0]
+    assert metrics(rows[0]) == {"readable": 1, "steps": 1, "ended_unfinished": 1}
+    assert read_trace(rows[0]).ending == "unfinished"
+
+
+def test_own_problems_and_rules_replay_without_their_files(vf_eval, serving, command):
+    Path("own.rules").write_text("reach: any\ndrop: a + 0 -> a\nswap: a * b -> b * a\n")
+    Path("own.csv").write_text("input,expected\n(x + 0) * (y + 0),y * x\n2 * x,x + x\n")
+    with serving("own.rules") as own:
+        rows = vf_eval("perfect", url=own.url, problems="own.csv", rules="own.rules", budget=3)
+    assert rewards(rows) == [1, 0]
+    Path("own.rules").unlink()
+    Path("own.csv").unlink()
+    command("vf-replay", "outputs/run-0", "--no-rich", "-o", "again")
+    again = list(map(json.loads, Path("again/traces.jsonl").read_text().splitlines()))
+    again.sort(key=lambda row: row["task"]["data"]["idx"])
+    assert rewards(again) == [1, 0]
+    assert list(map(metrics, again)) == list(map(metrics, rows))
+    assert read_trace(again[0]) == read_trace(rows[0])
+
+
+def test_vf_validate_passes_a_tier_and_fails_a_wrong_reference(command, capsys):
+    def outcomes(folder, *options):
+        local = ("--runtime.type", "subprocess", "--no-rich", "-o", folder)
+        command("vf-validate", "lemma-rewrite", *local, *options)
+        [summary] = Path(folder).rglob("summary.json")
+        return {name: n for name, n in json.loads(summary.read_text())["outcomes"].items() if n}
+
+    assert outcomes("step", "-n", 3) == {"valid": 3}
+    assert outcomes("plan", "-n", 3, "--taskset.mode", "plan") == {"valid": 3}
+    row = {"input": "(x^1)^1", "expected": "x", "reference_rules": ["algebra::power_mul"] * 2}
+    Path("wrong.jsonl").write_text(json.dumps(row))
+    assert outcomes("wrong", "--taskset.problems", "wrong.jsonl") == {"invalid": 1}
+    assert "its reference ends as dead_end" in capsys.readouterr().err
+
+
+def test_the_system_prompt_is_text_or_a_file(vf_eval, server):
+    Path("prompt.txt").write_text("From a file.")
+    default = Dialogue(load_tasks()[0]).messages[0]["content"]
+    for given, sent in ((None, default), ("As text.", "As text."), ("prompt.txt", "From a file.")):
+        vf_eval("perfect", **TWO_SHORT, **{"system_prompt": given} if given else {})
+        assert server.requests[-1]["messages"][0] == {"role": "system", "content": sent}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("--env.taskset.problems", "frontiers"), "did you mean frontier"),
+        (("--env.taskset.depth", 7), "no problem of depth 7"),
+        (("--env.taskset.slack", 1, "--env.taskset.budget", 9), "slack or budget"),
+        (("--env.taskset.system-prompt", "absent.txt"), "absent.txt"),
+        (("--env.agent.harness.id", "bash"), "cannot be played through"),
+    ],
+)
+def test_unusable_options_stop_the_run_with_a_message(vf_eval, server, capsys, arguments, message):
+    with pytest.raises(SystemExit) as stopped:
+        vf_eval("perfect", *arguments)
+    assert message in f"{stopped.value} {capsys.readouterr().err}"
+    assert not server.requests

@@ -1,0 +1,84 @@
+"""The real `vf-eval` of verifiers 0.3.1, against the scripted server."""
+
+import inspect
+import json
+import os
+import runpy
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from lemma_env.llm import grade, load_tasks
+
+serving = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "llm_server.py"))["serving"]
+
+
+@pytest.fixture
+def server():
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def vf_eval(server, tmp_path):
+    """The rows of results.jsonl, for one run of the command."""
+
+    def run(model, *arguments, **options):
+        command = [Path(sys.executable).with_name("vf-eval"), "lemma-rewrite", "-m", model]
+        command += ["-b", server.url, "-k", "KEY", "-a", json.dumps(options), "-r", "1"]
+        command += ["--disable-tui", "--save-results", "--output-dir", "outputs", *arguments]
+        local = os.environ | {"KEY": "dummy", "PRIME_RUNS_MODE": "disabled"}
+        subprocess.run(command, cwd=tmp_path, env=local, check=True, timeout=600)
+        [results] = tmp_path.rglob("results.jsonl")
+        rows = map(json.loads, results.read_text().splitlines())
+        return sorted(rows, key=lambda row: row["example_id"])
+
+    return run
+
+
+def rewards(rows):
+    assert not any(row["error"] for row in rows)
+    return [row["reward"] for row in rows]
+
+
+@pytest.mark.parametrize("mode", ["step", "plan"])
+def test_a_perfect_player_wins(vf_eval, tmp_path, mode):
+    tasks = load_tasks(shuffle=True, max_examples=5)
+    tasks += load_tasks("deep-replica", depth=128, max_examples=1)
+    lines = (json.dumps(task.problem.to_row()) + "\n" for task in tasks)
+    (tmp_path / "both.jsonl").write_text("".join(lines))
+    rows = vf_eval("perfect", "-n", "6", problems="both.jsonl", mode=mode)
+    assert rewards(rows) == [1] * 6
+    assert [row["steps"] for row in rows] == [task.problem.construction_depth for task in tasks]
+    assert len(rows[-1]["completion"]) == (255 if mode == "step" else 1)
+
+
+@pytest.mark.parametrize("context", ["current", "full"])
+def test_every_option_reaches_the_dialogue_and_an_empty_reply_is_retried(vf_eval, server, context):
+    turns = count()
+    server.players["stutter"] = lambda chat: server.players["perfect"](chat) * (next(turns) % 2)
+    options = {"problems": "lemma:train", "rules": "lemma", "depth": "3-4", "problem_seed": 2}
+    options |= {"mode": "step", "context": context, "retries": 1, "slack": 1, "budget": None}
+    options |= {"max_examples": 1, "shuffle": True, "seed": 7, "system_prompt": "Play well."}
+    assert options.keys() == inspect.signature(load_tasks).parameters.keys()
+    [row] = vf_eval("stutter", "-n", "1", **options)
+    assert (rewards([row]), row["retries"], row["readable"]) == ([1], 3, 0.5)
+    replies = [each["content"] for each in row["completion"] if each["role"] == "assistant"]
+    [task] = load_tasks(**options)
+    sent = [
+        [{"role": each["role"], "content": each["content"] or ""} for each in request["messages"]]
+        for request in server.requests
+    ]
+    assert sent == [grade(task, replies[:turn]).messages for turn in range(6)]
+
+
+def test_a_loss_scores_nothing_and_a_server_failure_is_an_error(vf_eval, server):
+    perfect = server.players["perfect"]
+    script = iter([lambda chat: f"<think>{perfect(chat)}</think>", lambda chat: 400])
+    server.players["mixed"] = lambda chat: next(script)(chat)
+    lost, failed = vf_eval("mixed", "-n", "2", "-c", "1", "--max-retries", "0", retries=0)
+    assert (rewards([lost]), lost["ended_forfeit"]) == ([0], 1)
+    assert "400" in json.dumps(failed["error"])
