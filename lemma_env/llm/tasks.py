@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 from lemma_env.episode import Budget, Game, State
@@ -11,9 +10,8 @@ from lemma_env.llm.prompts import SYSTEM_PROMPTS
 from lemma_env.options import one_of, whole_number
 from lemma_env.problems import Depth, Problem, ProblemsLike, load_problems
 from lemma_env.problems.generation import TRAINING_SETS
-from lemma_env.rules import BUILT_IN, RuleSet, RulesLike, load_rules
-from lemma_env.rules.language import read_rules
-from lemma_env.rules.proofs import prove
+from lemma_env.rules import BUILT_IN, RulesLike, load_rules
+from lemma_env.rules.loading import _proved
 from lemma_env.seeding import Draws, seed_from
 
 MODES = ("step", "plan")
@@ -87,7 +85,7 @@ class Task:
         row = record["problem"]
         name, text = row.get("rule_set") or "lemma", record.get("rules_text")
         if isinstance(text, str):
-            rules = _proved_rules(text, str(name))
+            rules = _proved(text, str(name))
         else:
             rules = load_rules(one_of("rule_set", name, BUILT_IN))
         if rules.digest != record.get("rules_sha256"):
@@ -99,13 +97,6 @@ class Task:
             system_prompt=record.get("system_prompt"),
             **{key: record.get(key, "missing") for key in ("mode", "context", "retries", "seed")},
         )
-
-
-@lru_cache(maxsize=16)
-def _proved_rules(text: str, name: str) -> RuleSet:
-    rules = read_rules(text, name)
-    prove(rules)
-    return rules
 
 
 def menu_seed(problem: Problem, seed: int) -> int:
