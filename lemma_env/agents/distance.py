@@ -17,14 +17,15 @@ READER_EFFORT = 25
 """The successors that `reader` may generate for each step of the budget, unless it is told."""
 
 
-def _shape(part: Term) -> tuple[object, ...]:
-    """A node's operator, with the operators or leaves just below it."""
-    return part.op, *[operand.op if operand.args else operand for operand in part.args]
-
-
 def _features(term: Term) -> Counter[object]:
-    parts = list(walk(term))
-    return Counter([*(part.digest for part in parts), *map(_shape, parts)])
+    """Each subterm, and each node's shape: its operator, with the operators or leaves below it."""
+    parts = [term]
+    features: list[object] = []
+    for part in parts:
+        parts += part.args
+        shape = [operand.op if operand.args else operand.digest for operand in part.args]
+        features += (part.digest, (part.op, *shape))
+    return Counter(features)
 
 
 def distance_to(target: Term) -> Callable[[Term], int]:
@@ -36,7 +37,8 @@ def distance_to(target: Term) -> Callable[[Term], int]:
 
     def distance(term: Term) -> int:
         features = _features(term)
-        return 2 * (term.size + target.size - (features & wanted).total())
+        shared = sum(min(features[each], wanted[each]) for each in features.keys() & wanted.keys())
+        return 2 * (term.size + target.size - shared)
 
     return distance
 
