@@ -1,9 +1,10 @@
 """Monte Carlo tree search, exactly as LEMMA runs it: a tree with no merging of equal states."""
 
-from math import sqrt
+from math import inf, isfinite, sqrt
 
 from lemma_env.agents.agent import Attempt, Path, Policy, Value, priors
 from lemma_env.episode import SOLVED, Game
+from lemma_env.errors import OptionError
 from lemma_env.problems import Problem
 
 EXPLORATION = 1.41
@@ -19,14 +20,22 @@ class _Node:
         self.visits = 0
         self.total_value = 0.0
 
-    def most_promising_child(self) -> "_Node":
-        root_of_visits = sqrt(self.visits)
-
-        def promise(child: _Node) -> float:
-            mean = child.total_value / child.visits if child.visits else 0.0
-            return mean + EXPLORATION * child.prior * root_of_visits / (1 + child.visits)
-
-        return max(self.children, key=promise)
+    def way_down(self) -> "list[_Node]":
+        """From here to a leaf, by the most promising child, and the earliest one on a tie."""
+        node, way = self, [self]
+        while children := node.children:
+            if len(children) == 1:
+                node = children[0]
+            else:
+                root_of_visits, best = sqrt(node.visits), -inf
+                for child in children:
+                    visits = child.visits
+                    mean = child.total_value / visits if visits else 0.0
+                    promise = mean + EXPLORATION * child.prior * root_of_visits / (1 + visits)
+                    if promise > best:
+                        node, best = child, promise
+            way.append(node)
+        return way
 
 
 def mcts(
@@ -43,9 +52,7 @@ def mcts(
     solution: Path | None = None
     successors = 0
     for _ in range(simulations):
-        way = [root]
-        while way[-1].children:
-            way.append(way[-1].most_promising_child())
+        way = root.way_down()
         leaf = way[-1]
         state = leaf.path.state
         worth = state.reward
@@ -57,6 +64,8 @@ def mcts(
                     solution = path
             successors += len(state.moves)
             worth = 0.0 if value is None else float(value(state))
+            if not isfinite(worth):
+                raise OptionError(f"a value function must give a finite number, not {worth}")
         for visited in way:
             visited.visits += 1
             visited.total_value += worth

@@ -1,4 +1,4 @@
-"""The reference's next action in every env of a batch, for imitation and for benchmarks."""
+"""The reference's next action in an env, or in every env of a batch, to imitate or to time."""
 
 from typing import TYPE_CHECKING
 
@@ -7,9 +7,20 @@ from numpy.typing import NDArray
 
 from lemma_env.errors import ProblemError, located
 from lemma_env.problems.validation import replay
+from lemma_env.rules import find_move
 
 if TYPE_CHECKING:
+    from lemma_env.envs.single import LemmaEnv
     from lemma_env.envs.vector import LemmaVectorEnv
+
+
+def reference_action(env: "LemmaEnv") -> int:
+    """The action of a single env, if every step so far was the reference's."""
+    state, _, problem = env.get_state()
+    if state.steps_taken >= len(problem.reference_rules or ()):
+        raise ProblemError(f"{problem.id} has no reference for step {state.steps_taken + 1}")
+    written = (problem.reference_rules or ())[state.steps_taken]
+    return state.moves.index(find_move(state.moves, written))
 
 
 class ReferenceActions:

@@ -22,6 +22,7 @@ COMMANDS = (
     "play",
     "report",
     "train",
+    "bench",
 )
 
 

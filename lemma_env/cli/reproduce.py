@@ -1,18 +1,66 @@
-"""Recompute LEMMA's published figures, and print them beside the originals."""
+"""Recompute LEMMA's published figures, and print them beside the originals.
+
+The figures of shallow and frontier must be the same, or the status is 1. Those of --paper come from
+other models on other problems, so they are only shown side by side.
+"""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from lemma_env.agents.model import load_model, shipped_model
+from lemma_env.cli import arguments
+from lemma_env.errors import OptionError
+from lemma_env.problems import load_problems
+from lemma_env.reports.paper import PARTS, Experiments
 from lemma_env.reports.published import figures
 from lemma_env.reports.tables import table
 
-EXAMPLE = "lemma-env reproduce"
+EXAMPLE = "lemma-env reproduce --paper --tier deep-replica --only procedures"
+
+_PAPER_OPTIONS = ("tier", "only", "model", "models", "jobs", "ray")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    pass
+    parser.add_argument("--paper", action="store_true", help="run the paper's experiments instead")
+    parser.add_argument(
+        "--tier",
+        nargs="+",
+        choices=("deep", "deep-replica", "fork"),
+        help="where to run them (default: deep-replica fork)",
+    )
+    parser.add_argument("--only", nargs="+", choices=PARTS, help="which to run (default: all)")
+    parser.add_argument("--model", metavar="MODEL", help="default: the shipped one")
+    parser.add_argument(
+        "--models",
+        metavar="FOLDER",
+        help="where the ablation trains and keeps its models (default: paper-models)",
+    )
+    arguments.add_workers(parser)
 
 
 def run(options: Namespace) -> int:
+    if options.paper:
+        _run_paper(options)
+        return 0
+    for name in _PAPER_OPTIONS:
+        if getattr(options, name) is not None:
+            raise OptionError(f"--{name} goes with --paper")
+    return _compare_published()
+
+
+def _run_paper(options: Namespace) -> None:
+    folder, workers = Path(options.models or "paper-models"), arguments.workers_from(options)
+    tiers = []
+    for tier in options.tier or ("deep-replica", "fork"):
+        problems = load_problems(tier)
+        model = load_model(options.model) if options.model else shipped_model(problems.rules)
+        tiers.append(Experiments(problems, model, folder, workers))
+    for part in options.only or PARTS:
+        for experiments in tiers:
+            print(getattr(experiments, part)(), end="\n\n", flush=True)
+
+
+def _compare_published() -> int:
     found = list(figures())
     same = [figure.computed == figure.published for figure in found]
     rows = [

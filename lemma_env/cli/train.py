@@ -8,14 +8,14 @@ from time import monotonic
 
 from lemma_env.cli import arguments
 
-EXAMPLE = "lemma-env train fork:train --steps 2000000 -o fork.safetensors"
+EXAMPLE = "lemma-env train fork:train --steps 400000 -o fork.safetensors"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_problems(parser)
     parser.add_argument("-o", "--output", metavar="MODEL", required=True, help="the file to write")
     parser.add_argument(
-        "--steps", metavar="N", type=int, help="steps of reinforcement learning (default: 500000)"
+        "--steps", metavar="N", type=int, help="steps of reinforcement learning (default: 400000)"
     )
     parser.add_argument(
         "--imitate", metavar="N", type=int, default=0, help="reference steps to imitate first"

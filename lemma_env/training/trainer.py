@@ -28,7 +28,7 @@ from lemma_env.training.callbacks import CurriculumCallback
 from lemma_env.training.policy import SuccessorPolicy
 from lemma_env.training.vec_env import LemmaVecEnv
 
-DEFAULT_STEPS = 500_000
+DEFAULT_STEPS = 400_000
 _ENVS = 256
 _ROLLOUT_STEPS = 16
 _SECONDS_BETWEEN_CHECKPOINTS = 20

@@ -1,0 +1,94 @@
+"""Recorded play. Actions are chosen once and then replayed, so that only the env is timed."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from lemma_env.agents.reference_actions import ReferenceActions, reference_action
+
+Chooser = Callable[[Any, dict[str, Any]], Any]
+"""From an observation and its info to an action, for one env or for a batch."""
+
+Timer = Callable[[], float]
+"""Does some steps, and returns how many it did a second."""
+
+SEED = 0
+
+
+def random_legal() -> Chooser:
+    generator = np.random.default_rng(SEED)
+
+    def choose(observation: Any, info: dict[str, Any]) -> Any:
+        counts = info["action_mask"].sum(axis=-1)
+        return generator.integers(np.maximum(counts, 1))
+
+    return choose
+
+
+def reference(env: Any) -> Chooser:
+    """For one env or for the native vector env."""
+    if isinstance(env, VectorEnv):
+        actions = ReferenceActions(env.unwrapped)  # type: ignore[arg-type]
+        return lambda observation, info: actions()
+    return lambda observation, info: reference_action(env.unwrapped)
+
+
+def coin(shape: tuple[int, ...]) -> Chooser:
+    """Random play of CartPole."""
+    generator = np.random.default_rng(SEED)
+    return lambda observation, info: generator.integers(2, size=shape)
+
+
+def record_vector(envs: Any, choose: Chooser, steps: int) -> Timer:
+    actions = []
+    observation, info = envs.reset(seed=SEED)
+    for _ in range(steps):
+        actions.append(choose(observation, info))
+        observation, _, _, _, info = envs.step(actions[-1])
+
+    def timer() -> float:
+        envs.reset(seed=SEED)
+        start = perf_counter()
+        for action in actions:
+            _kept_as_a_trainer_would = envs.step(action)
+        return int(envs.num_envs) * steps / (perf_counter() - start)
+
+    return timer
+
+
+def record_single(env: Any, choose: Chooser, steps: int) -> Timer:
+    actions = []
+    observation, info = env.reset(seed=SEED)
+    for _ in range(steps):
+        actions.append(int(choose(observation, info)))
+        observation, _, terminated, truncated, info = env.step(actions[-1])
+        if terminated or truncated:
+            observation, info = env.reset()
+
+    def timer() -> float:
+        env.reset(seed=SEED)
+        start = perf_counter()
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return steps / (perf_counter() - start)
+
+    return timer
+
+
+def copying(envs: Any, steps: int) -> Timer:
+    """The limit: making fresh copies of a batch's observations, and nothing else."""
+    observation, _ = envs.reset(seed=SEED)
+    block = np.concatenate([rows.view(np.uint8).ravel() for rows in observation.values()])
+
+    def timer() -> float:
+        start = perf_counter()
+        for _ in range(steps):
+            _kept_as_a_trainer_would = block.copy()
+        return int(envs.num_envs) * steps / (perf_counter() - start)
+
+    return timer

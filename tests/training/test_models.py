@@ -1,0 +1,88 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from lemma_env import ModelError, evaluate, load_model, load_problems, make_agent, run_agent
+from lemma_env.agents.model import SHIPPED
+from lemma_env.agents.model_file import read_arrays, write_arrays
+from lemma_env.cli import main
+from lemma_env.reports import paper
+from lemma_env.workers import Workers
+
+SAMPLE = Path(__file__).with_name("samples") / "model-v1.safetensors"
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_model_is_of_its_recipe_and_plays_alike_on_both_engines(name):
+    model = load_model(name)
+    assert model.training | paper.RECIPES[name] | {"problems": f"{name}:train"} == model.training
+    problems = load_problems(f"{name}:train", depth=16, count=20, problem_seed=9)
+    searched = run_agent(make_agent("greedy", model=model), problems)
+    batched = evaluate(model, problems, order="rules")
+    assert [each.moves for each in searched.outcomes] == [each.moves for each in batched.outcomes]
+    assert batched.solved >= 19
+
+
+def test_the_stored_sample_of_format_1_opens_and_plays():
+    model = load_model(SAMPLE)
+    assert (model.rules.name, model.training["problems"]) == ("lemma", "lemma:train")
+    assert evaluate(model, "shallow").solved == 400
+
+
+@pytest.mark.parametrize(
+    "agent", ["value-mcts", "policy-mcts", "policy-value-mcts", "beam", "greedy"]
+)
+def test_each_procedure_runs_on_the_shipped_model(agent, capsys):
+    assert main(["eval", "fork", "--depth", "4", "--count", "3", "--agent", agent, "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["solved"], report["simulations"]) == (3, 1_200 * ("mcts" in agent))
+    assert report["successors"] >= 12
+
+
+def test_a_model_is_refused_on_other_rules(capsys):
+    assert main(["eval", "fork", "--agent", "greedy", "--model", "lemma"]) == 2
+    assert "trained on the rules lemma" in capsys.readouterr().err
+    assert main(["eval", "scramble", "--agent", "beam"]) == 2
+    assert "no model is shipped" in capsys.readouterr().err
+    with pytest.raises(ModelError, match="cannot play fork"):
+        evaluate(load_model("lemma"), "fork")
+    with pytest.raises(ModelError, match='observation="features"'):
+        evaluate(load_model("lemma"), "shallow", observation="tokens")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"encoding": "features-0"}, "reads the encoding 'features-0'"),
+        ({"format_version": 2}, "version 2; upgrade"),
+        ({"rules": "reach: 0\nr: a + 0 -> a"}, "damaged"),
+        ({"rules": None}, "damaged"),
+    ],
+)
+def test_a_model_of_another_kind_is_refused(change, cause, tmp_path):
+    arrays, record = read_arrays(SAMPLE)
+    write_arrays(tmp_path / "model", arrays, record | change)
+    with pytest.raises(ModelError, match=cause):
+        load_model(tmp_path / "model")
+
+
+@pytest.mark.parametrize("length", [0, 7, 300, -4])
+def test_a_cut_model_file_is_refused(length, tmp_path):
+    (tmp_path / "model").write_bytes(SAMPLE.read_bytes()[:length])
+    with pytest.raises(ModelError, match="not a model that lemma-env saved"):
+        load_model(tmp_path / "model")
+
+
+def test_the_papers_experiments_run_and_label_the_published_figures(tmp_path, monkeypatch):
+    monkeypatch.setattr(paper, "RECIPES", {"lemma": {"steps": 0, "imitate": 1, "count": 40}})
+    problems = load_problems("deep-replica", depth=64, count=1)
+    experiments = paper.Experiments(problems, load_model("lemma"), tmp_path, Workers())
+    tables = {part: getattr(experiments, part)() for part in paper.PARTS}
+    rows = {line.split()[1]: line for line in tables["procedures"].splitlines()[2:]}
+    assert "another model" in rows["procedure"]
+    assert "| 0 of 1 |" in rows["mcts"][:32]
+    assert "| 1 of 1 |" in rows["greedy"][:32]
+    assert "120 / 60 / 29 / 89" in rows["greedy"]
+    assert "Brier" in tables["calibration"]
+    assert len(list(tmp_path.glob("*.safetensors"))) == 6

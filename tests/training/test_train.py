@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+from lemma_env import evaluate, load_model, load_problems, run_agent
+from lemma_env.agents.model_file import read_arrays
+from lemma_env.cli import main
+from lemma_env.episode import Game
+from lemma_env.training import train, trainer
+
+SMALL = ["fork:train", "--depth", "2-3", "--count", "200"]
+
+
+def test_the_reward_alone_improves_on_random_play(tmp_path):
+    model = train("lemma:train", tmp_path / "model", depth="2-6", count=500, steps=16_384)
+    fresh = load_problems("lemma:train", depth=12, count=100, problem_seed=1)
+    assert run_agent("random", fresh).rate < 0.4
+    assert evaluate(model, fresh).rate > 0.9
+    assert load_model(tmp_path / "model").digest == model.digest
+    assert list((tmp_path / "model.logs").glob("events.out.tfevents.*"))
+
+
+def test_imitation_learns_and_repeats_exactly_and_no_target_is_blind(tmp_path):
+    def trained(name, *options):
+        arguments = ["--imitate", "8000", "--steps", "0", "-o", str(tmp_path / name), *options]
+        assert main(["train", *SMALL, *arguments]) == 0
+        return load_model(tmp_path / name)
+
+    seeing, again, blind = trained("a"), trained("b"), trained("c", "--no-target")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    fresh = load_problems("fork:train", depth=3, count=100, problem_seed=1)
+    assert evaluate(again, fresh).rate > evaluate(blind, fresh).rate + 0.2
+
+    state = Game().start(fresh[0])
+    other = state._replace(target=fresh[1].target)
+    assert blind.policy(state) == blind.policy(other)
+    assert seeing.policy(state) != seeing.policy(other)
+
+
+def test_an_interrupted_run_is_kept_guarded_and_resumed(tmp_path, monkeypatch, capsys):
+    command = ["train", *SMALL, "--steps", "8192", "-o", str(tmp_path / "model")]
+    checkpoint = tmp_path / "model.checkpoint"
+
+    def interrupt(training):
+        if training.progress.steps:
+            raise KeyboardInterrupt
+        return True
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer._Training, "_on_step", interrupt)
+        assert main(command) == 130
+    arrays, record = read_arrays(checkpoint)
+    assert record["progress"]["steps"] == 4_096
+    assert np.abs(arrays["optimizer.hidden.exp_avg"]).max() > 0
+    assert not (tmp_path / "model").exists()
+
+    assert main(command) == 2
+    assert "add --resume" in capsys.readouterr().err
+    assert main([*command, "--resume", "--no-target"]) == 2
+    assert "begun with use_target True" in capsys.readouterr().err
+    assert main([*command, "--resume"]) == 0
+    later, record = read_arrays(checkpoint)
+    assert record["progress"]["steps"] == 8_192
+    assert later["optimizer.hidden.step"] == 2 * arrays["optimizer.hidden.step"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["frontier", "-o", "model"], "frozen test tier"),
+        (["lemma:train", "-o", "missing/model"], "a folder that exists"),
+        (["lemma:train", "-o", "model", "--resume"], "nothing to resume"),
+        (["lemma:train", "-o", "model", "--steps", "0"], "nothing to learn from"),
+    ],
+)
+def test_unusable_training_is_refused_at_once(arguments, cause, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", *arguments]) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
