@@ -7,7 +7,7 @@ from math import log
 
 from lemma_env.reports.page.runs import Run, describe, interval
 
-_WIDTH, _HEIGHT = 560, 280
+_WIDTH, _HEIGHT = 500, 310
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, _WIDTH - 8, 10, _HEIGHT - 40
 _INSET = 22
 _TICK_GAP = 26

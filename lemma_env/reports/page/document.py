@@ -17,7 +17,7 @@ from lemma_env.workers import Workers
 
 
 def report_page(episodes: Sequence[Episode], workers: Workers | None = None) -> bytes:
-    """The page, in UTF-8. Every episode is played again, through the step check."""
+    """The page, in UTF-8. Every episode is played again."""
     replays = list((workers or Workers()).map(replay, episodes, "report"))
     runs = group_runs(episodes, [each.ending for each in replays])
     script = _asset("terms.js") + _asset("stepper.js")

@@ -54,15 +54,15 @@ def _endings(runs: Sequence[Run]) -> str:
             f'<span><i class="{name}"></i>{count:,} {name.replace("_", " ")}</span>'
             for name, count in counts
         )
-        rate = f"<b>{escape(percent(run.score.rate))}</b> <small>{low:.1%} to {high:.1%}</small>"
+        rate = f"<b>{escape(percent(run.score.rate))}</b><small>{low:.1%}&ndash;{high:.1%}</small>"
         rows.append(
             (
-                f'<td class="run">{swatch(number)}<bdi>{escape(run.name)}</bdi></td>',
+                f'<td><div class="run">{swatch(number)}<bdi>{escape(run.name)}</bdi></div></td>',
                 f'<td class="figure">{rate if run.score.total else "no score"}</td>',
                 f'<td class="endings"><div class="bar">{bar}</div><small>{words}</small></td>',
             )
         )
-    return _table(("Run", "Solved, 95% interval", "Endings"), rows)
+    return _table(("Run", "Solved", "Endings"), rows)
 
 
 def _notes(runs: Sequence[Run]) -> str:

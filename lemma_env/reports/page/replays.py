@@ -8,16 +8,17 @@ import base64
 import json
 import zlib
 from collections.abc import Sequence
-from functools import cache
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lemma_env.agents.derivations import Playout, play_claim
 from lemma_env.agents.scores import GAVE_UP
 from lemma_env.envs.focus import positioned
-from lemma_env.episode import ENDINGS, SOLVED, TOO_LARGE
+from lemma_env.episode import ENDINGS, SOLVED, TOO_LARGE, State
 from lemma_env.errors import LemmaError, LimitError
 from lemma_env.reports.page.episodes import Episode
 from lemma_env.rules import Move, RuleSet, find_move
+from lemma_env.rules.cases import Case
 from lemma_env.terms import Position, Term, to_text
 from lemma_env.terms.printer import needs_parentheses
 from lemma_env.terms.term import BINARY, BRACES, FUNCTIONS, NEG, node, subterm, variable, walk
@@ -39,34 +40,17 @@ class Replay(NamedTuple):
 
 def replay(episode: Episode) -> Replay:
     problem, game = episode.problem, episode.game
-    playout = play_claim(problem, episode.steps, game.budget)
+    playout = _play(episode)
     ending, reason = _outcome(episode, playout)
-    cases = {id(case): index for index, case in enumerate(problem.rules.cases)}
-    computed = _computed_places(problem.rules)
-    start = state = game.start(problem, episode.seed)
+    states = [game.start(problem, episode.seed)]
+    taken = []
+    for move in playout.moves:
+        taken.append(_slot_of(move, states[-1]))
+        states.append(game.play(states[-1], states[-1].moves[taken[-1]]))
     reference = problem.reference_rules or ()
-    offers: list[list[Any]] = []
-    taken: list[int] = []
-    advised: list[int] = []
-    departure = None
-    for step, played in enumerate([*playout.moves, None]):
-        moves = state.moves
-        offers.append([_offer(move, cases[id(move.case)], computed) for move in moves])
-        move = None
-        if played is not None:
-            places = [(each.index, each.rule) for each in moves]
-            taken.append(places.index((played.index, played.rule)))
-            move = moves[taken[-1]]
-        if departure is None and step == len(advised) and step < len(reference):
-            try:
-                advice = find_move(moves, reference[step])
-                if move is None or (advice is not move and advice.result != move.result):
-                    departure = step
-                advised.append(next(i for i, each in enumerate(moves) if each is advice))
-            except LemmaError:
-                pass  # the episode is over, or the reference is faulty
-        if move is not None:
-            state = game.play(state, move)
+    advised, departure = _follow(reference, states)
+    start, layouts = states[0], _layouts(problem.rules)
+    offers = [[_offer(move, *layouts[move.case]) for move in state.moves] for state in states]
     data = {
         "start": _tokens(start.term),
         "target": _tokens(start.target),
@@ -80,6 +64,36 @@ def replay(episode: Episode) -> Replay:
     }
     packed = zlib.compress(json.dumps(data, separators=(",", ":")).encode())
     return Replay(ending, len(taken), departure, base64.b64encode(packed).decode())
+
+
+def _play(episode: Episode) -> Playout:
+    """A plain list of legal moves is spared the step check, which would take most of the time."""
+    state, moves = episode.game.start(episode.problem), []
+    with suppress(LemmaError):
+        for step in episode.steps:
+            state = episode.game.play(state, find_move(state.moves, step))
+            if state.last_move is None:
+                break
+            moves.append(state.last_move)
+        else:
+            return Playout(moves, state, None)
+    return play_claim(episode.problem, episode.steps, episode.game.budget)
+
+
+def _slot_of(move: Move, state: State) -> int:
+    return [(each.index, each.rule) for each in state.moves].index((move.index, move.rule))
+
+
+def _follow(reference: Sequence[str], states: Sequence[State]) -> tuple[list[int], int | None]:
+    """The reference's slot in each state that is on it, and the step at which they part."""
+    slots = []
+    with suppress(LemmaError):  # the episode is over, or the reference is faulty
+        for step, (state, written) in enumerate(zip(states, reference, strict=False)):
+            move = find_move(state.moves, written)
+            slots.append(_slot_of(move, state))
+            if step + 1 == len(states) or states[step + 1].term.digest != move.result.digest:
+                return slots, step
+    return slots, None
 
 
 def _outcome(episode: Episode, playout: Playout) -> tuple[str, str]:
@@ -99,20 +113,21 @@ def _outcome(episode: Episode, playout: Playout) -> tuple[str, str]:
     return state.ending or (episode.ending if episode.ending in ENDINGS else GAVE_UP), reason
 
 
-def _offer(move: Move, case: int, computed: Sequence[Sequence[Position]]) -> list[Any]:
+def _offer(move: Move, case: int, computed: Sequence[Position]) -> list[Any]:
     """The case, the node's index, and each number that is computed, or None if one is too large."""
     try:
-        numbers = [_tokens(subterm(move.replacement, place)) for place in computed[case]]
+        numbers = [_tokens(subterm(move.replacement, place)) for place in computed]
     except LimitError:
         return [case, move.index, None]
     return [case, move.index, *numbers]
 
 
-@cache
-def _computed_places(rules: RuleSet) -> list[list[Position]]:
-    return [
-        [path for path, part in positioned(case.right) if part.op == BRACES] for case in rules.cases
-    ]
+def _layouts(rules: RuleSet) -> dict[Case, tuple[int, list[Position]]]:
+    """Each case's index, and the places on its right side that are computed."""
+    return {
+        case: (index, [path for path, part in positioned(case.right) if part.op == BRACES])
+        for index, case in enumerate(rules.cases)
+    }
 
 
 def _tokens(term: Term) -> list[int | str]:

@@ -2,7 +2,7 @@
 // The list of episodes and the stepper. Text from a run enters the page only as text nodes.
 
 const LISTED = 200;
-const PART_WIDTH = 34;
+const PART_WIDTH = 32;
 const byId = (id) => document.getElementById(id);
 const words = (ending) => ending.replaceAll("_", " ");
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -155,7 +155,9 @@ function moveRow(move, slot, tags) {
     "",
     element("td", "", String(slot + 1)),
     element("td", "", name),
-    element("td", "", ...side(move.part, "left"), " → ", element("span", "after", ...after)),
+    element("td", "", ...side(move.part, "left")),
+    element("td", "", "→"),
+    element("td", "after", ...after),
     element("td", "", ...tags),
   );
   row.title = move.ruleCase.text;
