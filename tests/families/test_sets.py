@@ -1,0 +1,170 @@
+"""What `fork` and `scramble` share: proofs, frozen tiers, training sets and the cache."""
+
+from collections import Counter
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+
+from lemma_env import RuleError, load_problems, load_rules
+from lemma_env.problems import cache, freezing, generation
+from lemma_env.problems.tiers import checksum
+from lemma_env.problems.validation import replay, validate
+from lemma_env.rules.language import read_rules
+from lemma_env.rules.proofs import prove
+from lemma_env.rules.sizes import default_sizes
+from lemma_env.workers import Workers
+
+both = pytest.mark.parametrize("name", ["fork", "scramble"])
+
+
+@both
+def test_every_case_is_proved(name):
+    prove(load_rules(name))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "a^n -> a^{n - 1} * a",
+        "a^n -> a^{n - 3} * a^3 if n > 1",
+        "(-a)^n -> a^n if whole(n / 3)",
+        "(-a)^n -> a^n if whole(2 * n / 3)",
+        "(-a)^n -> a^n if not whole(n / 2)",
+    ],
+)
+def test_near_misses_of_the_rules_on_powers_are_refused(case):
+    with pytest.raises(RuleError):
+        prove(read_rules(f"reach: 0\nliterals: n\nrule: {case}", "near"))
+
+
+@both
+def test_a_tier_has_fifty_problems_a_depth_and_a_fifth_unseen(name):
+    tier = load_problems(name)
+    counts = Counter((problem.construction_depth, problem.split) for problem in tier)
+    wanted = {"seen": 40, "unseen": 10}
+    assert counts == {(d, split): wanted[split] for d in freezing.DEPTHS[name] for split in wanted}
+    assert tier.frozen
+    assert len({problem.input for problem in tier}) == 300
+
+
+@both
+def test_every_reference_of_a_tier_arrives_and_fits_the_default_env(name):
+    for problem in load_problems(name):
+        moves, nodes = default_sizes(problem.rules, problem.construction_depth)
+        for move, offer in replay(problem, problem.reference_rules):
+            assert len(offer) <= moves
+            assert max(move.source.size, move.result.size) <= nodes
+        assert move.result == problem.target
+
+
+@both
+def test_samples_of_the_tier_and_the_training_set_validate(name):
+    for problems in (load_problems(name)[::37], load_problems(f"{name}:train", count=12)):
+        found = validate(problems)
+        assert found.faults == []
+        assert found.steps == sum(problem.construction_depth for problem in problems)
+
+
+@both
+def test_the_generator_still_draws_the_tier(name):
+    for number, problem in list(enumerate(load_problems(name)))[::7]:
+        assert freezing.tier_problem(name, problem.construction_depth, number % 50) == problem
+
+
+@pytest.mark.parametrize(
+    ("name", "digest"), [("fork", "f9465cb8d07114dc"), ("scramble", "a40026b64303d6bc")]
+)
+def test_a_training_set_is_the_same_everywhere(name, digest):
+    assert checksum(load_problems(f"{name}:train", count=31, problem_seed=7))[:16] == digest
+
+
+def test_two_processes_make_the_same_set():
+    options = {"depth": "7-10", "count": 8}
+    alone = load_problems("scramble:train", **options)
+    assert load_problems("scramble:train", workers=Workers(jobs=2), **options) == alone
+
+
+@both
+def test_a_draw_that_is_in_the_tier_is_drawn_again(name, monkeypatch):
+    tier_input = load_problems(name)[0].input
+    assert tier_input in generation._frozen_inputs(name)
+    (first,) = load_problems(f"{name}:train", depth=4, count=1)
+    monkeypatch.setattr(generation, "_frozen_inputs", lambda _: {first.input})
+    assert load_problems(f"{name}:train", depth=4, count=1)[0].input != first.input
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"problems": "fork", "depth": "4-16"},
+        {"problems": "scramble", "depth": "2-16"},
+        {"problems": "scramble", "depth": 16, "max_nodes": 64},
+        {"problems": "examples/trig/problems.jsonl", "slack": 3},
+    ],
+    ids=str,
+)
+def test_the_engines_agree(options, monkeypatch, pytestconfig):
+    monkeypatch.chdir(pytestconfig.rootpath)
+    engines = [gym.make_vec("lemma_env:Lemma-v0", 8, mode, **options) for mode in (None, "sync")]
+    assert data_equivalence(*(each.reset(seed=3) for each in engines), exact=True)
+    generator, ended = np.random.default_rng(0), 0
+    for _ in range(60):
+        actions = generator.integers(np.maximum(engines[0].action_masks().sum(axis=1), 1))
+        ours, theirs = (each.step(actions) for each in engines)
+        assert data_equivalence(ours, theirs, exact=True)
+        ended += ours[2].sum()
+    assert ended >= 16
+
+
+class TestCache:
+    @pytest.fixture
+    def folder(self, tmp_path, monkeypatch):
+        monkeypatch.setenv("LEMMA_ENV_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(generation, "CACHED_COUNT", 3)
+        return tmp_path / "cache"
+
+    @staticmethod
+    def load(**options):
+        return load_problems("scramble:train", **{"depth": 3, "count": 3} | options)
+
+    def test_a_set_is_read_back_and_not_made_again(self, folder, monkeypatch):
+        made = self.load()
+        monkeypatch.setattr(generation, "_problem_at", lambda *_: pytest.fail("made again"))
+        assert self.load() == made
+        assert self.load().built_in
+
+    def test_other_options_and_other_code_have_other_files(self, folder, monkeypatch):
+        for options in ({}, {"problem_seed": 1}, {"depth": "2-3"}, {"count": 4}):
+            self.load(**options)
+        monkeypatch.setattr(cache, "_fingerprint", lambda: "changed")
+        self.load()
+        assert len(list(folder.iterdir())) == 5
+
+    @pytest.mark.parametrize("kept", [0, 30, -4])
+    def test_a_damaged_file_is_replaced(self, folder, kept):
+        made = self.load()
+        (path,) = folder.iterdir()
+        whole = path.read_bytes()
+        path.write_bytes(whole[:kept])
+        assert self.load() == made
+        assert path.read_bytes() == whole
+
+    def test_it_keeps_a_bounded_number_of_sets_and_nothing_else_is_removed(
+        self, folder, monkeypatch
+    ):
+        monkeypatch.setattr(cache, "KEPT_SETS", 2)
+        folder.mkdir()
+        (folder / "notes.txt").touch()
+        for seed in range(4):
+            self.load(problem_seed=seed)
+        assert len(list(folder.iterdir())) == 3
+        assert (folder / "notes.txt").exists()
+
+    def test_it_may_be_unwritable_or_switched_off(self, folder, monkeypatch):
+        folder.touch()
+        made = self.load()
+        monkeypatch.setenv("LEMMA_ENV_CACHE", "")
+        assert cache.cache_folder() is None
+        assert self.load() == made
