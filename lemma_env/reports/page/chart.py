@@ -41,6 +41,8 @@ def depth_chart(runs: Sequence[Run]) -> str:
     nearest = min((across(b) - across(a) for a, b in pairwise(depths)), default=_WIDTH)
     # Runs stand a little apart at each depth, so that equal rates don't hide one another.
     apart = min(5, min(nearest * 0.6, 2 * _INSET - 8) / len(runs))
+    if len(depths) == 1:
+        apart = min(40, (_RIGHT - _LEFT) / len(runs))
     shapes = _axes(depths, across, "depth (log scale)" if is_log else "depth")
     for number, (run, curve) in enumerate(zip(runs, curves, strict=True)):
         shift = (number - (len(runs) - 1) / 2) * apart

@@ -67,10 +67,10 @@ def _endings(runs: Sequence[Run]) -> str:
 
 def _notes(runs: Sequence[Run]) -> str:
     notes = []
+    if any(run.endings[ERROR] for run in runs):
+        notes.append("A rollout that ended in an error is neither solved nor lost: no rate has it.")
     for run in runs:
         score = run.score
-        if run.endings[ERROR]:
-            notes.append(f"{run.name}: rollouts that ended in an error are in no rate.")
         if score.total and score.meaningful is not None:
             notes.append(f"{run.name}, meaningful subset: {describe(score.meaningful)}.")
         if lacking := score.where(lambda problem: problem.construction_depth is None).total:

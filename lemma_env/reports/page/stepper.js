@@ -177,7 +177,7 @@ function preview(moves, slot) {
   show("term", shown.terms[shown.step], "left");
   byId("result").hidden = byId("result-label").hidden = !move;
   if (move) {
-    byId("result-label").textContent = `After ${slot + 1}`;
+    byId("result-label").textContent = `After #${slot + 1}`;
     show("result", move.result, "right");
   }
   [...byId("moves").children].forEach((row, i) => row.classList.toggle("chosen", i === slot));
