@@ -1,6 +1,7 @@
 """Playing out a claimed derivation, in which each step is a move or the term that it leads to."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from lemma_env.episode import OUT_OF_BUDGET, SOLVED, TOO_LARGE, Budget, Game, State
@@ -11,6 +12,9 @@ from lemma_env.rules import Move, find_move
 from lemma_env.rules.moves import parse_move
 from lemma_env.terms import Term, parse
 from lemma_env.verifier import check_step
+
+_EXPLAINED_NODES = 1_000
+"""Telling a false step from a leap is a courtesy, which is too slow for larger terms."""
 
 
 class Playout(NamedTuple):
@@ -65,9 +69,11 @@ def _move_for(step: str, state: State) -> Move:
     if applies or (is_rule and step.startswith("_")):
         return find_move(state.moves, step)
     claimed = parse(step)
+    parts = _parts_holding_the_change(state.term, claimed)
     for move in state.moves:
-        if _leads_to(move, claimed):
-            return move
+        with suppress(LimitError):
+            if move.index in parts and move.replacement == parts[move.index]:
+                return move
     if is_rule:
         return find_move(state.moves, step)
     if step.isidentifier() and "_" in step:
@@ -75,17 +81,27 @@ def _move_for(step: str, state: State) -> Move:
     raise MoveError(f"{quoted(step)} is not a successor: {_why_not(state.term, claimed)}")
 
 
-def _leads_to(move: Move, claimed: Term) -> bool:
-    try:
-        size = move.source.size - move.part.size + move.replacement.size
-    except LimitError:
-        return False
-    return size == claimed.size and move.result == claimed
+def _parts_holding_the_change(term: Term, claimed: Term) -> dict[int, Term]:
+    """Each place where one rewrite could make `claimed`, by index, with what it must put there.
+
+    Building the result of every move would take time quadratic in the size of the term.
+    """
+    index, parts = 0, {0: claimed}
+    while term.op == claimed.op:
+        changed = [side for side, part in enumerate(term.args) if part != claimed.args[side]]
+        if len(changed) != 1:
+            break
+        index += 1 + changed[0] * term.args[0].size
+        term, claimed = term.args[changed[0]], claimed.args[changed[0]]
+        parts[index] = claimed
+    return parts
 
 
 def _why_not(term: Term, claimed: Term) -> str:
     if claimed == term:
         return "it is the term before it; list only the terms after each step"
+    if term.size + claimed.size > _EXPLAINED_NODES:
+        return "no single move makes it"
     verdict = check_step(term, claimed)
     if verdict:
         return "the rewrite is true, but no single move makes it"

@@ -12,7 +12,7 @@ from typing import Any
 
 from lemma_env.cli import arguments
 from lemma_env.errors import OptionError
-from lemma_env.files import require_writable
+from lemma_env.files import file_errors, require_writable
 from lemma_env.options import whole_number
 from lemma_env.problems import Problem, ProblemSet
 from lemma_env.problems.reading import FORMATS
@@ -76,7 +76,9 @@ def run(options: Namespace) -> int:
     if options.format == "sft":
         rows = _transcripts(problems, options)
     if path is None:
-        dump_rows(rows, sys.stdout.buffer, file_format)
+        with file_errors("stdout"):
+            dump_rows(rows, sys.stdout.buffer, file_format)
+            sys.stdout.buffer.flush()
     else:
         write_rows(rows, path, file_format)
     return 0

@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from lemma_env.cli import arguments
-from lemma_env.errors import located, quoted
+from lemma_env.errors import LimitError, located, quoted
 from lemma_env.rules import load_rules
 from lemma_env.terms import parse
 
@@ -21,8 +21,11 @@ def run(options: Namespace) -> int:
     rules = load_rules(options.rules)
     with located(quoted(options.expression)):
         moves = rules.successors(parse(options.expression))
-        for move in moves:
+    for move in moves:
+        try:
             print(f"{move}: {move.result}")
+        except LimitError as error:
+            print(f"{move}: (too large: {error})")
     if not moves:
         print(f"no rule of {rules.name} applies", file=sys.stderr)
     return 0

@@ -103,13 +103,18 @@ def whole(value: object, least: int, most: int) -> int | None:
     if _DECIMAL.fullmatch(spelt):
         number = Decimal(spelt)
         if number == int(number) and least <= number <= most:
-            if number >= _EXACT_IN_FLOAT and not spelt.isdigit():
+            if number >= _EXACT_IN_FLOAT and _may_be_from_float(spelt, number):
                 raise ProblemError(
                     f"{spelt} has been through a float, which loses digits; "
                     "save the column as integers or as text, or remove it"
                 )
             return int(number)
     raise ProblemError(f"must be a whole number from {least:,} to {most:,}, not {quoted(spelt)}")
+
+
+def _may_be_from_float(spelt: str, number: Decimal) -> bool:
+    rounded = float(number)
+    return "e" in spelt.lower() or ("." in spelt and number in (rounded, Decimal(repr(rounded))))
 
 
 def truth(value: object) -> bool | None:

@@ -10,7 +10,8 @@ from lemma_env.errors import FileError, LimitError, located, quoted
 from lemma_env.limits import MAX_DIGITS, MAX_ROW_BYTES, MAX_ROW_NESTING
 from lemma_env.problems.cells import column_name
 
-_GAP = re.compile(r"[\s,\ufeff]*+")  # a byte-order mark is left wherever two files were joined
+# Joining two files leaves a byte-order mark, and copying from a page leaves a code fence.
+_GAP = re.compile(r"(?:[\s,\ufeff]++|```[a-z]*+)*+")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _ROW_COLUMNS = {"input", "expected", "moves"}
 
@@ -97,8 +98,8 @@ class _Scanner:
         return value
 
     def explain(self, error: json.JSONDecodeError) -> str:
-        if self.text.startswith(("```", "#", "//"), error.pos):
-            cause = "JSON has no comments or code fences; remove this one"
+        if self.text.startswith(("#", "//", "/*"), error.pos):
+            cause = "JSON has no comments; remove this one"
         elif self.text[self.offset : error.pos].rstrip().endswith(",") and self.text.startswith(
             ("}", "]"), error.pos
         ):

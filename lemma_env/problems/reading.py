@@ -31,7 +31,7 @@ _UNREAD = {
 }
 _FOLDER_LAYOUTS = ("*", "*/*", "data/*/*", "snapshots/*/*/*")
 _NOT_DATA = {"dataset_dict.json", "dataset_info.json", "dataset_infos.json", "state.json"}
-_SHARD = re.compile(r"-[0-9]{5}-of-[0-9]{5}.*")
+_SHARD = re.compile(r"-[0-9]{5}-of-([0-9]{5}).*")
 _LEMMA_DEFAULT = "corpus"
 
 
@@ -50,6 +50,9 @@ def read_rows(path: StrPath) -> Rows:
     """Each row of a file or of a folder's data, as it stands there."""
     with file_errors(path):
         files = _data_files(Path(path)) if Path(path).is_dir() else [path]
+    shard = _SHARD.search(Path(files[0]).name)
+    if shard and os.path.isdir(path) and len(files) != int(shard[1]):
+        raise FileError(f"{path}: this folder holds {len(files)} of its {int(shard[1])} shards")
     for file in files:
         yield from _file_rows(file)
 

@@ -53,8 +53,10 @@ def table_rows(stream: TextIO, name: str) -> Iterator[tuple[str, object]]:
             break
         if header is None:
             header = _header(cells, place)
-        elif any(cell.strip() for cell in cells):
-            yield place, _row(header, cells, place, separator)
+            # A row that stops short of these is told that they are empty, not that they are absent.
+            required = {each: "" for each in header if column_name(each) in ("input", "expected")}
+        elif "".join(cells).strip() not in ("", "```"):
+            yield place, required | _row(header, cells, place, separator)
     if lines.first_undecoded:
         warnings.warn(
             f"{name}, line {lines.first_undecoded}: not UTF-8, so read as Windows-1252",

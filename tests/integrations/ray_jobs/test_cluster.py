@@ -1,0 +1,156 @@
+"""`--ray` against a real cluster on 127.0.0.1."""
+
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+
+BIN = Path(sys.executable).parent
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def home():
+    # Its path is short, since Ray keeps Unix sockets in it.
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        # Without this file, Ray asks the cloud metadata address where it is, even with reports off.
+        Path(folder, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        patch.setenv("HOME", folder)
+        patch.setenv("RAY_TMPDIR", folder)
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps it to loopback, on Linux too
+        patch.setenv("RAY_AUTH_MODE", "token")
+        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))  # for this cluster alone
+        patch.delenv("RAY_ADDRESS", raising=False)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def cluster(home):
+    port = free_port()
+    options = "--head --block --node-ip-address=127.0.0.1 --num-cpus=2 --num-gpus=0"
+    options += " --include-dashboard=false --disable-usage-stats --object-store-memory=100000000"
+    log = home / "ray.log"
+    with log.open("wb") as stream:
+        head = subprocess.Popen(
+            [BIN / "ray", "start", f"--port={port}", *options.split()],
+            stdout=stream,
+            stderr=stream,
+            env=os.environ | {"PYTHONUNBUFFERED": "1"},
+        )
+    try:
+        for _ in range(600):
+            if head.poll() is not None or "Ray runtime started" in log.read_text():
+                break
+            time.sleep(0.2)
+        assert "Ray runtime started" in log.read_text()
+        yield f"127.0.0.1:{port}"
+    finally:
+        head.send_signal(signal.SIGTERM)  # it stops its own children, and no other cluster's
+        head.wait(120)
+
+
+def lemma_env(*arguments):
+    command = [BIN / "lemma-env", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    return done.returncode, done.stdout, done.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "eval frontier --agent random --seed 3",
+        "export lemma:train --count 500 --depth 8-40",
+        "export shallow --count 40 --format sft",
+    ],
+)
+def test_the_output_is_the_same_bytes(cluster, tmp_path, command):
+    here = lemma_env(*command.split(), "-o", tmp_path / "here.jsonl")
+    there = lemma_env(*command.split(), "-o", tmp_path / "there.jsonl", "--ray", cluster)
+    assert there == here
+    assert here[0] == 0
+    assert (tmp_path / "here.jsonl").read_bytes() == (tmp_path / "there.jsonl").read_bytes() != b""
+
+
+def test_the_work_runs_in_the_clusters_processes(cluster):
+    from lemma_env.workers import Workers
+
+    def process(_):
+        import ray
+
+        return ray.get_runtime_context().get_task_id(), os.getpid()
+
+    found = list(Workers(ray=cluster).map(process, range(4), "test"))
+    assert len({task for task, _ in found}) == 4
+    assert os.getpid() not in {pid for _, pid in found}
+
+
+def test_a_rule_file_travels_with_the_work(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # which is not the workers' folder
+    Path("own.rules").write_text("reach: any\ndrop: a + 0 -> a\n")
+    Path("own.csv").write_text("input,expected,depth\n-(x + 0),-x,1\ny + 0,y,1\n")
+    spread = "--rules", "own.rules", "--ray", cluster, "--jobs", 1
+    assert "2 of 2" in lemma_env("eval", "own.csv", "-o", "run.jsonl", *spread)[1]
+    assert "2 of 2" in lemma_env("check", "run.jsonl", "--ray", "auto")[1]
+
+
+def test_an_error_in_a_worker_is_the_same_line(cluster, tmp_path):
+    path = tmp_path / "bare.csv"
+    path.write_text("input,expected,depth\nx + 0,x,1\ny + 0,y,1\n")
+    status, _, errors = lemma_env("eval", path, "--agent", "reference", "--ray", cluster)
+    assert (status, errors) == (2, lemma_env("eval", path, "--agent", "reference")[2])
+    assert errors.count("\n") == 1
+
+
+def test_a_worker_that_dies_is_one_line(cluster):
+    from lemma_env import LemmaError
+    from lemma_env.workers import Workers
+
+    with pytest.raises(LemmaError, match=r"^a worker on 127[^\n]* failed: [^\n]+\Z"):
+        list(Workers(ray=cluster).map(lambda _: os._exit(1), [0], "test"))
+
+
+def test_a_client_without_the_token_is_told_so(cluster, monkeypatch):
+    monkeypatch.delenv("RAY_AUTH_TOKEN")
+    status, _, errors = lemma_env("eval", "shallow", "--ray", cluster)
+    assert status == 2
+    assert errors.count("\n") == 1
+    assert "token" in errors
+
+
+def test_a_closed_port_is_refused(home):
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{held.getsockname()[1]}"
+        status, _, errors = lemma_env("eval", "shallow", "--ray", address)
+    assert status == 2
+    assert errors == f"lemma-env: error: no Ray cluster answers at {address}: Connection refused\n"
+
+
+def test_a_port_that_never_answers_is_refused(home):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"127.0.0.1:{silent.getsockname()[1]}"
+        status, _, errors = lemma_env("export", "shallow", "--ray", address)
+    assert status == 2
+    assert errors == f"lemma-env: error: no Ray cluster answers at {address}: timed out\n"
+
+
+def test_a_web_server_such_as_the_dashboard_is_refused(home):
+    with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        threading.Thread(target=server.handle_request).start()
+        status, _, errors = lemma_env("eval", "shallow", "--ray", f"127.0.0.1:{server.server_port}")
+    assert status == 2
+    assert "something else listens there" in errors
