@@ -31,10 +31,14 @@ def warm_up_turns(path: str, count: int, seed: int) -> Dataset:
     for row in Dataset.from_json(path).shuffle(seed=seed):
         *_, question, reply = row["messages"]
         prompt = [{"role": "system", "content": SYSTEM_PROMPT}, question]
+        # An exported reply is the move's name and then its number, and either is an answer. A
+        # model this small soon learns which rule to name, but goes on guessing its number.
+        name = reply["content"].splitlines()[0]
+        completion = [{"role": "assistant", "content": f"move = {name}"}]
         kind = with_choice if has_a_choice(prompt) else forced
-        kind.append({"prompt": prompt, "completion": [reply]})
+        kind.append({"prompt": prompt, "completion": completion})
     # A turn with one move teaches only the format, so a few of those are enough.
-    turns = forced[: count // 10] + with_choice
+    turns = forced[: count // 5] + with_choice
     return Dataset.from_list(turns[:count])
 
 
@@ -50,7 +54,7 @@ def main() -> None:
     parser.add_argument("transcripts", help="a file from `lemma-env export --format sft`")
     parser.add_argument("-o", "--output", default="smol-lemma", help="the trained model's folder")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--sft-turns", type=int, default=240)
+    parser.add_argument("--sft-turns", type=int, default=160)
     parser.add_argument("--grpo-steps", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -77,7 +81,7 @@ def main() -> None:
                 num_train_epochs=1,
                 per_device_train_batch_size=1,  # no padding, which a CPU pays for in full
                 gradient_accumulation_steps=4,
-                learning_rate=5e-4,
+                learning_rate=3e-4,
                 warmup_steps=3,
                 logging_steps=5,
                 **shared,
@@ -101,7 +105,7 @@ def main() -> None:
                 max_steps=options.grpo_steps,
                 per_device_train_batch_size=8,
                 num_generations=4,
-                max_completion_length=24,
+                max_completion_length=16,
                 learning_rate=1e-5,
                 logging_steps=1,
                 **shared,
