@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from typing import Any
 
 if find_spec("lemma_env") is None:
-    # verifiers would report an ImportError as this package not being installed.
-    raise RuntimeError(
+    # verifiers prints a ValueError as it is, but takes an ImportError to mean this package.
+    raise ValueError(
         "lemma-rewrite needs lemma-env; in a checkout of lemma-env, run: "
         "pip install . ./environments/lemma_rewrite"
     )
