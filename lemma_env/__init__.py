@@ -5,6 +5,7 @@ from lemma_env.agents.evaluation import evaluate
 from lemma_env.agents.model import Model, load_model
 from lemma_env.envs.curriculum import Curriculum
 from lemma_env.envs.registration import register as _register
+from lemma_env.envs.wrappers import MaskInObservation
 from lemma_env.episode import State
 from lemma_env.errors import (
     FileError,
@@ -23,6 +24,7 @@ from lemma_env.problems.segments import split_problems
 from lemma_env.rules import Move, RuleSet, load_rules, successors
 from lemma_env.terms import Term, parse
 from lemma_env.verifier import Verdict, check_step
+from lemma_env.workers import Workers
 
 __version__ = "0.1.0"
 
@@ -33,6 +35,7 @@ __all__ = [
     "FileError",
     "LemmaError",
     "LimitError",
+    "MaskInObservation",
     "MissingExtraError",
     "Model",
     "ModelError",
@@ -49,6 +52,7 @@ __all__ = [
     "State",
     "Term",
     "Verdict",
+    "Workers",
     "check_step",
     "evaluate",
     "load_model",

@@ -1,4 +1,4 @@
-"""The `python` and `sh` blocks of each page run in order. `bash` blocks are too slow or need more."""
+"""The `python` and `sh` blocks of each page run in order. `bash` blocks are slow or need more."""
 
 import os
 import re

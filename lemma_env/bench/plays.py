@@ -4,6 +4,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium.vector import VectorEnv
 
@@ -90,5 +91,25 @@ def copying(envs: Any, steps: int) -> Timer:
         for _ in range(steps):
             _kept_as_a_trainer_would = block.copy()
         return int(envs.num_envs) * steps / (perf_counter() - start)
+
+    return timer
+
+
+def mathy(steps: int = 300) -> Timer:
+    """Random legal play of mathy-envs' easiest game, whose resets ignore their seed."""
+    env: Any = gymnasium.make("mathy_envs.gym:mathy-poly-easy-v0", disable_env_checker=True)
+    generator = np.random.default_rng(SEED)
+
+    def timer() -> float:
+        seconds = 0.0
+        env.reset()
+        for _ in range(steps):
+            action = generator.choice(np.flatnonzero(env.unwrapped.action_space.mask))
+            start = perf_counter()
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated or not env.unwrapped.action_space.mask.any():
+                env.reset()
+            seconds += perf_counter() - start
+        return steps / seconds
 
     return timer

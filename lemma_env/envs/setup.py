@@ -45,14 +45,17 @@ class Options:
     render_mode: str | None = None
 
 
+_ARGUMENTS = [field.name for field in fields(Options)]
+
+
 class Setup:
     """The problems, the game and the spaces that some keyword arguments stand for."""
 
     def __init__(self, arguments: Mapping[str, Any]) -> None:
-        known = [field.name for field in fields(Options)]
         for name in arguments:
-            if name not in known:
-                raise OptionError(f"the env has no argument {name}{did_you_mean(name, known)}")
+            if name not in _ARGUMENTS:
+                mend = did_you_mean(name, _ARGUMENTS)
+                raise OptionError(f"the env has no argument {name}{mend}")
         options = Options(**arguments)
         self.cycle = one_of("sampling", options.sampling, SAMPLINGS) == "cycle"
         self.illegal = one_of("illegal", options.illegal, ILLEGAL_MODES)
@@ -138,9 +141,12 @@ class Setup:
 
 
 def reset_options(options: object, known: tuple[str, ...]) -> Mapping[str, Any]:
-    """The `options` of a reset, if all of them are known."""
+    """The `options` of a reset. Wrappers pass their own along, so only a likely slip is refused."""
     if options is None:
         return {}
-    if not isinstance(options, Mapping) or any(name not in known for name in options):
-        raise OptionError(f"reset takes the options {', '.join(known)}, not {quoted(options)}")
+    if not isinstance(options, Mapping):
+        raise OptionError(f"the options of a reset are a dict, not {quoted(options)}")
+    for name in map(str, options):
+        if name not in known and (name in _ARGUMENTS or did_you_mean(name, known)):
+            raise OptionError(f"reset takes the options {', '.join(known)}, not {quoted(name)}")
     return options

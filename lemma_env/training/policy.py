@@ -60,7 +60,7 @@ class SuccessorPolicy(MaskableActorCriticPolicy):
     def __init__(
         self,
         observation_space: spaces.Space[Any],
-        action_space: spaces.Discrete[Any],
+        action_space: "spaces.Discrete[Any]",
         lr_schedule: Schedule,
         rules: RulesLike = "lemma",
         width: int = DEFAULT_WIDTH,

@@ -3,7 +3,14 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
-from lemma_env import LimitError, MoveError, OptionError, ProblemError, load_problems
+from lemma_env import (
+    LimitError,
+    MaskInObservation,
+    MoveError,
+    OptionError,
+    ProblemError,
+    load_problems,
+)
 from lemma_env.rules import find_move
 from lemma_env.terms.tokens import encode
 
@@ -149,3 +156,14 @@ def test_unknown_reset_options_are_refused():
         make().reset(options={"problem": "nope"})
     with pytest.raises(OptionError, match="reset takes the options problem"):
         make().reset(options={"depth": 3})
+    with pytest.raises(OptionError, match="not 'problem_id'"):
+        make().reset(options={"problem_id": 3})
+    assert make().reset(options={"minari_autoseed": False})[1]["depth"] == 2
+
+
+def test_the_mask_can_be_put_beside_the_observation():
+    env = MaskInObservation(make(observation="features"), "obs", "mask", dtype="bool")
+    observation, _ = env.reset()
+    assert observation in env.observation_space
+    assert observation["mask"].tolist() == [True, True, False]
+    assert env.step(0)[0]["mask"].tolist() == [True, False, False]
