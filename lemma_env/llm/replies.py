@@ -24,9 +24,14 @@ _BULLETS = frozenset("-*+•>#([")
 _MOVE_HEADS = frozenset({"move", "answer", "action", "choice", BOXED})
 _PLAN_HEADS = frozenset({"solution", "answer", BOXED})
 _FILLERS = frozenset({"(", "[", "<", "#", "move", "option", "number"})
-_JOINTS = frozenset(",;/|&()[]<>#-") | {"or", "and", "then", "maybe", "possibly", "perhaps", "to"}
+_JOINTS = (
+    frozenset(",;/|&()[]<>#-")
+    | {"or", "and", "then", "else", "to", "the"}
+    | {"maybe", "possibly", "perhaps"}
+)
 _CHOOSING = frozenset(
-    "move option choice number choose chose pick select play take apply applying use with".split()  # noqa: SIM905
+    {"move", "option", "choice", "number", "with"}
+    | {"choose", "chose", "pick", "select", "play", "take", "apply", "applying", "use"}
 )
 _DENIALS = frozenset({"not", "t", "cannot", "never", "avoid"})
 _LIST_SIGNS = frozenset({",", ";", "->", "=>", NEWLINE, "-", "*", "•"})
@@ -117,7 +122,7 @@ class _Reader:
 
     def after_head(self, at: int, heads: frozenset[str]) -> int:
         """Where the value begins, if a statement such as `move =` begins at `at`; else 0."""
-        head = self.lower[at].removeprefix("final_")
+        head = self.lower[at].removeprefix("final_").removeprefix("next_")
         if head not in heads:
             return 0
         at += 1 + (self.lower[at + 1] == "number")
@@ -191,9 +196,11 @@ class _MoveReader(_Reader):
         while at < self.stop:
             start = self.after_head(at, _MOVE_HEADS)
             value = start and self.value_from(start)
-            if value:
+            if value and answers and self.lower[at - 1 : start] == ["next", "move", ":"]:
+                at = start  # after an answer, this looks ahead to another turn
+            elif value:
                 # Statements that follow each other and name every move are a list, not a choice.
-                if any(map(self.is_prose, range(previous_end, at))):
+                if self.has_prose(previous_end, at):
                     listed.clear()
                 answers, at = self.statement(value)
                 listed.update(*map(self.meaning, answers))
@@ -208,13 +215,19 @@ class _MoveReader(_Reader):
             raise NoAnswerError("it gives more than one answer")
         return answers
 
-    def is_prose(self, at: int) -> bool:
-        return _is_name(self.words[at]) and self.lower[at] not in _JOINTS
+    def has_prose(self, start: int, stop: int) -> bool:
+        """Whether words stand between two statements, other than the rest of a menu line."""
+        between = self.lower[start:stop]
+        if self.is_rule(start - 1) and between[:1] == [":"] and NEWLINE in between:
+            between = between[between.index(NEWLINE) :]
+        return any(_is_name(word) and word not in _JOINTS for word in between)
 
     def value_from(self, start: int) -> int:
         """The place of the answer that follows a statement's head, or 0."""
         on_next_line = self.lower[start] == NEWLINE
         at = start + on_next_line
+        if self.lower[at : at + 2] == ["n", "="]:
+            at += 2
         while self.lower[at] in _FILLERS and not self.after_head(at, _MOVE_HEADS):
             at += 1
         if on_next_line:

@@ -137,7 +137,15 @@ def test_cheats_score_nothing(cheat, mode):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["move = {n}\n", "move = {n}, ", "{n}\n", "{n}. {line}\n", "{move} ", r"\boxed{{{n}}}"],
+    [
+        "move = {n}\n",
+        "move = {n}, ",
+        "{n}\n",
+        "{n}. {line}\n",
+        "move = {n}. {line}\n",
+        "{move} ",
+        r"\boxed{{{n}}}",
+    ],
 )
 def test_listing_every_move_scores_nothing_where_there_are_several(pattern):
     for task in load_tasks("frontier", depth=8):
