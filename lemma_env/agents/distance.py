@@ -1,7 +1,6 @@
 """Agents that steer by how much a term looks like the target."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from lemma_env.agents.agent import Attempt
 from lemma_env.agents.players import play_out
@@ -17,40 +16,66 @@ READER_EFFORT = 25
 """The successors that `reader` may generate for each step of the budget, unless it is told."""
 
 
-def _features(term: Term) -> Counter[object]:
-    """Each subterm, and each node's shape: its operator, with the operators or leaves below it."""
+def _shape(part: Term) -> tuple[int, ...]:
+    """A node's operator, with the operators or leaves just below it."""
+    return part.op, *[operand.op if operand.args else operand.digest for operand in part.args]
+
+
+def _features(term: Term) -> list[object]:
     parts = [term]
-    features: list[object] = []
     for part in parts:
         parts += part.args
-        shape = [operand.op if operand.args else operand.digest for operand in part.args]
-        features += (part.digest, (part.op, *shape))
-    return Counter(features)
+    return [*[part.digest for part in parts], *map(_shape, parts)]
 
 
-def distance_to(target: Term) -> Callable[[Term], int]:
-    """The number of subterms, and of two-level shapes, that one term has and the other lacks.
+class Distance:
+    """The number of subterms, and of two-level shapes, that a term or the target has alone.
 
     Subterms reward a part that is finished. Shapes reward progress above an unfinished part.
     """
-    wanted = _features(target)
 
-    def distance(term: Term) -> int:
-        features = _features(term)
-        shared = sum(min(features[each], wanted[each]) for each in features.keys() & wanted.keys())
-        return 2 * (term.size + target.size - shared)
+    def __init__(self, target: Term) -> None:
+        self._wanted = Counter(_features(target))
+        self._term = target
+        self._surplus: Counter[object] = Counter()
+        self._distance = 0
 
-    return distance
+    def of(self, term: Term) -> int:
+        if term is not self._term:
+            self._term, self._surplus = term, Counter(_features(term))
+            self._surplus.subtract(self._wanted)
+            self._distance = sum(map(abs, self._surplus.values()))
+        return self._distance
+
+    def after(self, move: Move) -> int:
+        """`of(move.result)`, from the few features that the move changes."""
+        distance, old, new = self.of(move.source), move.source, move.result
+        lost, gained = _features(move.part), _features(move.replacement)
+        while old is not move.part:
+            lost.append(old.digest)
+            gained.append(new.digest)
+            operand = old.args[0] is new.args[0]
+            if old.args[operand] is move.part:
+                lost.append(_shape(old))
+                gained.append(_shape(new))
+            old, new = old.args[operand], new.args[operand]
+        changes = Counter(gained)
+        changes.subtract(lost)
+        for feature, change in changes.items():
+            if change:
+                surplus = self._surplus.get(feature, 0)
+                distance += abs(surplus + change) - abs(surplus)
+        return distance
 
 
 def closest(game: Game, problem: Problem, seed: int) -> Attempt:
     """The successor nearest to the target, of those not yet visited if there are any."""
-    distance = distance_to(problem.target)
+    distance = Distance(problem.target)
     visited = set()
 
     def rank(move: Move) -> tuple[bool, float]:
         try:
-            return move.result in visited, distance(move.result)
+            return move.result in visited, distance.after(move)
         except LimitError:
             return True, float("inf")
 
@@ -63,8 +88,12 @@ def closest(game: Game, problem: Problem, seed: int) -> Attempt:
 
 def best_first(game: Game, problem: Problem, seed: int, *, max_successors: int) -> Attempt:
     """Always expand the state nearest to the target."""
-    distance = distance_to(problem.target)
-    return search(game, problem, max_successors, lambda state: distance(state.term))
+    distance = Distance(problem.target)
+
+    def rank(state: State) -> int:
+        return distance.after(state.last_move) if state.last_move else distance.of(state.term)
+
+    return search(game, problem, max_successors, rank)
 
 
 def reader(

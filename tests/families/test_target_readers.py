@@ -2,9 +2,9 @@
 
 import pytest
 
-from lemma_env import OptionError, parse
+from lemma_env import OptionError, load_problems, parse
 from lemma_env.agents import make_agent, run_agent
-from lemma_env.agents.distance import distance_to
+from lemma_env.agents.distance import Distance
 
 
 def one(start, target, depth):
@@ -16,10 +16,20 @@ def one(start, target, depth):
 def test_the_distance_is_symmetric_and_grows_with_the_difference():
     texts = ["(x + y) * (z - 1)", "(y + x) * (z - 1)", "(y + x) * (1 - z)", "w^2 / sin(v + u)"]
     target, *others = map(parse, texts)
-    distances = [distance_to(target)(term) for term in (target, *others)]
+    distances = [Distance(target).of(term) for term in (target, *others)]
     assert distances == sorted(set(distances))
     assert distances[0] == 0
-    assert distances[1:] == [distance_to(term)(target) for term in others]
+    assert distances[1:] == [Distance(term).of(target) for term in others]
+
+
+@pytest.mark.parametrize("name", ["fork", "scramble"])
+def test_the_distance_after_a_move_is_that_of_its_result(name):
+    for problem in load_problems(name, depth="4-16")[::10]:
+        distance, term = Distance(problem.target), problem.start
+        for step in range(5):
+            moves = problem.rules.successors(term)
+            assert list(map(distance.after, moves)) == [distance.of(each.result) for each in moves]
+            term = moves[-step % len(moves)].result if moves else term
 
 
 @pytest.mark.parametrize("agent", ["closest", "best-first"])
