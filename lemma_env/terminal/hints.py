@@ -64,9 +64,9 @@ class Hints:
         game = Game(Budget(steps=min(state.steps_left, _MOST_SUCCESSORS)), order="rules")
         rest = replace(self._problem, input=str(state.term))
         effort = min(_MOST_SUCCESSORS, _MOST_NODES // (state.term.size + state.target.size) + 1)
-        for name in ("bfs", "reader", "smallest", "best-first"):
-            agent = make_agent(name, max_successors=None if name == "smallest" else effort)
-            moves, successors, _ = agent(game, rest, 0)
+        efforts = {"bfs": effort, "reader": None, "smallest": None, "best-first": effort}
+        for name, most in efforts.items():
+            moves, successors, _ = make_agent(name, max_successors=most)(game, rest, 0)
             with suppress(LemmaError):
                 if moves and moves[-1].result == state.target:
                     self._learn(list(moves), "a search")
