@@ -6,6 +6,7 @@ from pathlib import Path
 import datasets
 import pytest
 from commands import command, refusal
+from huggingface_hub import constants
 
 from lemma_env import LemmaError, load_problems
 from lemma_env.problems import hub
@@ -17,6 +18,7 @@ FILES = {"shallow": "shallow_corpus", "frontier": "frontier_corpus", "deep": "co
 @pytest.fixture(autouse=True)
 def _offline(tmp_path, monkeypatch):
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")
     datasets.disable_progress_bars()
 
@@ -81,9 +83,11 @@ def test_a_hub_that_does_not_answer_is_tried_once(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         endpoint = f"http://127.0.0.1:{silent.getsockname()[1]}"
         monkeypatch.setattr(datasets.config, "HF_ENDPOINT", endpoint)
+        monkeypatch.setattr(constants, "ENDPOINT", endpoint)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         assert "offline or out of reach" in refusal("eval", "deep")
-        silent.accept()[0].close()
         silent.setblocking(False)
+        silent.accept()[0].close()
         with pytest.raises(BlockingIOError):
             silent.accept()
     assert not datasets.config.HF_HUB_OFFLINE
