@@ -3,7 +3,8 @@
     python benchmarks/report_page.py [--problems fork:train] [--depth 128] [--count 1000]
 
 Each episode plays its reference, so it lasts the whole depth. This needs `pip install playwright`
-and the system's Chromium.
+and the system's Chromium. Times are processor time, of the page's main thread where it is the
+browser's, so that other work on the machine changes them little.
 """
 
 import argparse
@@ -24,20 +25,46 @@ FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
 )
-LOADED = "document.getElementById('term').textContent && performance.now()"
-# Reading a height makes the browser lay the page out, which is part of the wait.
-TIMED = """async (count) => {
-    const timed = async (action) => {
-        const start = performance.now();
-        await action();
-        document.body.offsetHeight;
-        return performance.now() - start;
-    };
-    const opening = await timed(() => openEpisode(count - 1, 0));
-    const steps = [];
-    while (!byId("forward").disabled) steps.push(await timed(() => byId("forward").click()));
-    return [opening, steps.sort((a, b) => a - b)[steps.length >> 1]];
-}"""
+STEPS = 20
+
+
+def busy_ms(session):
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    return 1000 * next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+
+def sample(browser, file):
+    """Milliseconds to load the page, to open its last episode, and to take a step."""
+    page = browser.new_page(offline=True)
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    page.goto(file.as_uri())
+    page.locator("#moves tr").first.wait_for()
+
+    def busy_after(*actions):
+        for action in actions:
+            page.evaluate(action)
+            page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
+        return busy_ms(session)
+
+    loaded = busy_after("null")
+    opened = busy_after("openEpisode(report.episodes.length - 1, 0)")
+    stepped = busy_after(*["byId('forward').click()"] * STEPS)
+    page.close()
+    return loaded, opened - loaded, (stepped - opened) / STEPS
+
+
+def measure(file):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"),
+            args=FLAGS.split(),
+            chromium_sandbox=os.geteuid() != 0,
+        )
+        samples = [sample(browser, file) for _ in range(5)]
+    labels = ("to load and show an episode", "to open another", "a step")
+    for label, column in zip(labels, zip(*samples, strict=True), strict=True):
+        print(f"{statistics.median(column):.0f} ms {label} (median of 5)")
 
 
 def main():
@@ -47,7 +74,7 @@ def main():
     parser.add_argument("--count", type=int, default=1000)
     options = parser.parse_args()
     problems = load_problems(options.problems, depth=options.depth, count=options.count)
-    with TemporaryDirectory() as folder, sync_playwright() as playwright:
+    with TemporaryDirectory() as folder:
         run, page_file = Path(folder, "run.jsonl"), Path(folder, "report.html")
         rows = (each.to_row() | {"moves": each.reference_rules} for each in problems)
         run.write_bytes(b"".join(map(json_line, rows)))
@@ -55,21 +82,7 @@ def main():
         assert lemma_env(["report", str(run), "-o", str(page_file)]) == 0
         print(f"written in {time.process_time() - start:.0f} s of one core")
         print(f"{page_file.stat().st_size / 1e6:.1f} MB, from {run.stat().st_size / 1e6:.1f} MB")
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=FLAGS.split(),
-            chromium_sandbox=os.geteuid() != 0,
-        )
-        samples = []
-        for _ in range(5):
-            page = browser.new_page(offline=True)
-            page.goto(page_file.as_uri(), wait_until="commit")
-            page.locator("#moves tr").first.wait_for()
-            samples.append([page.evaluate(LOADED), *page.evaluate(TIMED, len(problems))])
-            page.close()
-        labels = ("to load and show an episode", "to open another", "a step")
-        for label, column in zip(labels, zip(*samples, strict=True), strict=True):
-            print(f"{statistics.median(column):.0f} ms {label} (median of 5)")
+        measure(page_file)
 
 
 if __name__ == "__main__":
