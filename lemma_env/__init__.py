@@ -1,6 +1,7 @@
 """A reinforcement-learning environment for long-horizon symbolic rewriting."""
 
 from lemma_env.agents import Score, make_agent, run_agent
+from lemma_env.agents.checker import check_run
 from lemma_env.agents.evaluation import evaluate
 from lemma_env.agents.model import Model, load_model
 from lemma_env.envs.curriculum import Curriculum
@@ -53,6 +54,7 @@ __all__ = [
     "Term",
     "Verdict",
     "Workers",
+    "check_run",
     "check_step",
     "evaluate",
     "load_model",

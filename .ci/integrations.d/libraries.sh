@@ -10,4 +10,4 @@ python="$venv/bin/python"
 "$python" examples/torchrl_ppo.py --steps 3000 | grep 'of 300 solved'
 MINARI_DATASETS_PATH=$(mktemp -d "$WORK/minari.XXXX") \
     "$python" examples/minari_dataset.py --episodes 20 | grep '20 of 20 episodes solved'
-.ci/on_loopback "$python" examples/rllib_ppo.py --iterations 2 | grep 'iteration 2: .* solved'
+.ci/with_local_ray "$python" examples/rllib_ppo.py --iterations 2 | grep 'iteration 2: .* solved'

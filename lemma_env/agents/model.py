@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -107,9 +108,8 @@ def _features(state: State) -> NDArray[np.float32]:
         raise LimitError("the state is too large for an observation")
     target, legend = _encoded_target(state.target)
     term, legend = encode(state.term, legend)
-    return _describer(state.rules).describe(
-        state, term.tobytes(), target, legend.numbers, len(state.moves)
-    )
+    describer = _describer(state.rules, threading.get_ident())
+    return describer.describe(state, term.tobytes(), target, legend.numbers, len(state.moves))
 
 
 @lru_cache(maxsize=4)
@@ -118,8 +118,9 @@ def _encoded_target(target: Term) -> tuple[bytes, Legend]:
     return tokens.tobytes(), legend
 
 
-@lru_cache(maxsize=4)
-def _describer(rules: RuleSet) -> "Describer":
+@lru_cache(maxsize=64)
+def _describer(rules: RuleSet, thread: int) -> "Describer":
+    """One for each thread, as its kernel runs without the GIL."""
     from lemma_env.batch.describer import Describer
 
     return Describer(rules, MAX_TOKEN_NODES, MAX_TOKEN_NODES)

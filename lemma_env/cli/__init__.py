@@ -1,6 +1,7 @@
 """The `lemma-env` command. Each command is a module with `EXAMPLE`, `add_arguments` and `run`."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -70,6 +71,8 @@ def _tell(kind: str, message: object) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 for success, 1 for a failed check, 2 for unusable input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding need not hold all that is printed
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
@@ -78,12 +81,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except LemmaError as error:
         _tell("error", error)
+        _abandon_stdout()
         return 2
     except KeyboardInterrupt:
         print("lemma-env: interrupted", file=sys.stderr)
         return 130
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. This spares Python a second failure when it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # the reader has gone, as `head` does
+        _abandon_stdout()
         return 141
+    except OSError as error:  # such as a full disk behind stdout
+        _tell("error", error)
+        _abandon_stdout()
+        return 2
     return status
+
+
+def _abandon_stdout() -> None:
+    """If stdout cannot be written, spare Python a second failure when it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,7 +5,6 @@ The exit status is 1 if any row is wrong or refused.
 """
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 
 from lemma_env.agents.checker import REFUSED, VERDICTS, WRONG, Check, check_run
@@ -46,9 +45,7 @@ def run(options: Namespace) -> int:
     )
     if options.report is not None:
         _write_report(check, options.report)
-    text = json.dumps(check.to_json(), indent=2) if options.json else _text(check)
-    encoding = sys.stdout.encoding or "utf-8"  # which need not hold all that a row may quote
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
+    print(json.dumps(check.to_json(), indent=2) if options.json else _text(check))
     return 0 if check.passed else 1
 
 

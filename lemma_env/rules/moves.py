@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from lemma_env.errors import MoveError, quoted
 from lemma_env.rules.cases import Case
 from lemma_env.terms import Position, Term
-from lemma_env.terms.term import position_of, replace_at
+from lemma_env.terms.term import index_of, position_of, replace_at
 
 RULE_NAME = r"[A-Za-z_][A-Za-z0-9_]*+(?:::[A-Za-z_][A-Za-z0-9_]*+)*+"
 _MOVE = re.compile(rf"({RULE_NAME})(?:@([12](?:\.[12])*+))?")
@@ -87,8 +87,9 @@ def parse_move(text: str) -> tuple[str, Position]:
 def find_move(moves: Sequence[Move], text: str) -> Move:
     """The one of `moves` that `text` names."""
     rule, position = parse_move(text)
+    index = index_of(moves[0].source, position) if moves else None
     for move in moves:
-        if move.rule == rule and move.position == position:
+        if move.index == index and move.rule == rule:
             return move
     offer = ", ".join(map(str, moves[:6]))[:400] + (", ..." if len(moves) > 6 else "")
     raise MoveError(f"{quoted(text, 100)} does not apply; on offer: {offer or 'no move'}")

@@ -218,6 +218,17 @@ def position_of(term: Term, index: int) -> Position:
     return tuple(path)
 
 
+def index_of(term: Term, position: Position) -> int | None:
+    """Where the node at `position` comes in prefix order, if there is such a node."""
+    index = 0
+    for operand in position:
+        if operand > len(term.args):
+            return None
+        index += 1 if operand == 1 else 1 + term.args[0].size
+        term = term.args[operand - 1]
+    return index
+
+
 def replace_at(term: Term, position: Position, replacement: Term) -> Term:
     """`term` with `replacement` at `position`. Everything off the path is shared."""
     ancestors = []

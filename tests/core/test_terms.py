@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from lemma_env import LimitError, parse
-from lemma_env.terms.term import position_of, subterm, walk
+from lemma_env.terms.term import index_of, position_of, subterm, walk
 from lemma_env.terms.tokens import LARGE_SLOTS, Legend, encode
 
 
@@ -36,6 +36,8 @@ def test_a_position_names_the_node_at_that_index():
     term = parse("sin(x + 2) * -(y / (3 - z)) = 4^k")
     for index, node in enumerate(walk(term)):
         assert subterm(term, position_of(term, index)) is node
+        assert index_of(term, position_of(term, index)) == index
+    assert index_of(term, (1, 1, 2)) is None
 
 
 def test_the_vocabulary_is_as_documented():
