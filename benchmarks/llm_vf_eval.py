@@ -16,6 +16,8 @@ from statistics import mean, median
 
 from lemma_env.agents.runs import run_agent
 
+ROLLOUTS = 8
+
 serving = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "llm_server.py"))["serving"]
 
 
@@ -53,15 +55,23 @@ def scores(url: str) -> None:
 
 
 def overhead(url: str) -> None:
-    for context in ("current", "full"):
+    def run(rollouts: int, context: str) -> tuple[list[dict], float]:
         options = {"problems": "deep-replica", "depth": 128, "max_examples": 1, "context": context}
-        # The first rollout pays for imports and for the server's search, and is left out.
-        traces = vf_eval(url, "perfect", "-r", "6", "-c", "1", **options)[1:]
+        before = os.times()
+        traces = vf_eval(url, "perfect", "-r", str(rollouts), "-c", "1", **options)
+        after = os.times()
         assert all(len(trace["calls"]) == 128 for trace in traces)
-        times = [each["timing"]["scoring"]["end"] - each["timing"]["start"] for each in traces]
+        used = after.children_user + after.children_system
+        return traces, used - before.children_user - before.children_system
+
+    # One rollout pays for starting vf-eval, and for the server's search, and is left out.
+    for context in ("current", "full"):
+        (_, start_up), (traces, cpu) = run(1, context), run(1 + ROLLOUTS, context)
+        walls = [each["timing"]["scoring"]["end"] - each["timing"]["start"] for each in traces[1:]]
         print(
-            f"context {context}: 128 turns with scoring take {median(times):.2f} s "
-            f"({min(times):.2f} to {max(times):.2f} in {len(times)} rollouts)"
+            f"context {context}: 128 turns add {(cpu - start_up) / ROLLOUTS:.2f} s of vf-eval's "
+            f"CPU time, and take {median(walls):.2f} s by the clock, the server's share included",
+            flush=True,
         )
 
 
