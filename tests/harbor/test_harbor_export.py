@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -36,11 +37,23 @@ def run(*command):
     return subprocess.run([sys.executable, *map(str, command)], capture_output=True, text=True)
 
 
-@pytest.fixture
-def task(tmp_path):
-    export_tasks(load_problems([ROW]), tmp_path / "out")
-    (folder,) = (tmp_path / "out/tasks").iterdir()
+@pytest.fixture(scope="module")
+def export(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    export_tasks(load_problems([ROW]), folder)
     return folder
+
+
+@pytest.fixture
+def task(export, tmp_path):
+    """The one task of a copy of that export, in `out`."""
+    (folder,) = (shutil.copytree(export, tmp_path / "out") / "tasks").iterdir()
+    return folder
+
+
+@pytest.fixture
+def shared_task(export):
+    return read_task(next(export.glob("tasks/*/tests")))
 
 
 def test_the_indexes_list_every_task(tmp_path):
@@ -122,13 +135,6 @@ def test_submissions(data, reward, shared_task, tmp_path):
     assert judge(shared_task, tmp_path / "moves").reward == reward
 
 
-@pytest.fixture(scope="module")
-def shared_task(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("shared")
-    export_tasks(load_problems([ROW]), folder)
-    return read_task(next(folder.glob("tasks/*/tests")))
-
-
 def test_a_folder_is_no_submission(shared_task, tmp_path):
     assert judge(shared_task, tmp_path).reward == 0
 
@@ -191,7 +197,7 @@ def test_a_false_reference_is_refused_and_the_earlier_export_kept(task, tmp_path
 
 def test_tasks_without_an_oracle_and_twins_are_accounted_for(tmp_path):
     bare = {"input": ROW["input"], "expected": "x", "construction_depth": 2}
-    with pytest.warns(UserWarning, match=r"no oracle|same") as caught:
+    with pytest.warns(UserWarning, match=r"no oracle|repeated") as caught:
         export_tasks(load_problems([ROW, bare]), tmp_path)
     assert "1 of 2 tasks have no oracle" in str(caught[-1].message)
     first, second = (task["name"] for task in read(tmp_path, "manifest.json")["tasks"])

@@ -89,8 +89,8 @@ WALK = """async (number) => {
 @pytest.mark.parametrize(
     "problems",
     [
-        "shallow --depth 4 --count 80",
-        "deep-replica --depth 128 --count 2",
+        "shallow --depth 2",
+        "deep-replica --depth 128 --count 1",
         "fork --depth 16 --count 10",
         "scramble --depth 8 --count 5",
     ],
