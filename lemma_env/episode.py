@@ -114,6 +114,15 @@ class Game:
         return self._arrive(term, target, steps_left - 1, steps_taken + 1, move, rules, seed)
 
     @staticmethod
+    def solves(state: State, move: Move) -> bool:
+        """Whether playing `move` would end as solved. It spares listing the next successors."""
+        try:
+            size = state.term.size - move.part.size + move.replacement.size
+        except LimitError:
+            return False
+        return size == state.target.size and move.result == state.target
+
+    @staticmethod
     def overflow(state: State) -> State:
         """The end of an episode whose next term does not fit. It shows the last that did."""
         return state._replace(

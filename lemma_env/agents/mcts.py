@@ -3,18 +3,20 @@
 from math import inf, isfinite, sqrt
 
 from lemma_env.agents.agent import Attempt, Path, Policy, Value, priors
-from lemma_env.episode import SOLVED, Game
+from lemma_env.episode import Game
 from lemma_env.errors import OptionError
 from lemma_env.problems import Problem
+from lemma_env.rules import Move
 
 EXPLORATION = 1.41
 
 
 class _Node:
-    __slots__ = ("children", "path", "prior", "total_value", "visits")
+    __slots__ = ("children", "move", "path", "prior", "total_value", "visits")
 
-    def __init__(self, path: Path, prior: float) -> None:
-        self.path = path
+    def __init__(self, path: Path, move: Move | None, prior: float) -> None:
+        # Most nodes are never visited, so `move` is played from `path` only on the first visit.
+        self.path, self.move = path, move
         self.prior = prior
         self.children: list[_Node] = []
         self.visits = 0
@@ -48,20 +50,21 @@ def mcts(
     value: Value | None = None,
 ) -> Attempt:
     """Spend every simulation. The problem is solved if any node of the tree is the target."""
-    root = _Node(Path(game.start(problem)), 1.0)
+    root = _Node(Path(game.start(problem)), None, 1.0)
     solution: Path | None = None
     successors = 0
     for _ in range(simulations):
         way = root.way_down()
         leaf = way[-1]
+        if leaf.move is not None:
+            leaf.path, leaf.move = leaf.path.extend(game, leaf.move), None
         state = leaf.path.state
         worth = state.reward
         if not state.ending:
             for move, prior in zip(state.moves, priors(policy, state), strict=True):
-                path = leaf.path.extend(game, move)
-                leaf.children.append(_Node(path, prior))
-                if solution is None and path.state.ending == SOLVED:
-                    solution = path
+                leaf.children.append(_Node(leaf.path, move, prior))
+                if solution is None and game.solves(state, move):
+                    solution = leaf.path.extend(game, move)
             successors += len(state.moves)
             worth = 0.0 if value is None else float(value(state))
             if not isfinite(worth):

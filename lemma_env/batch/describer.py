@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from lemma_env.batch import features, stepping
 from lemma_env.batch.layout import layout_of
-from lemma_env.batch.memory import StoredProblem, allocate, working_space
-from lemma_env.batch.tables import tables_of
 from lemma_env.episode import State
+from lemma_env.kernels.memory import StoredProblem, allocate, working_space
+from lemma_env.kernels.tables import tables_of
 from lemma_env.rules import RuleSet
 
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lemma_env.batch import stepping
-from lemma_env.batch.memory import StoredProblem, allocate, working_space
 from lemma_env.batch.stepping import Output, Settings
-from lemma_env.batch.tables import tables_of
 from lemma_env.episode import ENDINGS, Game
 from lemma_env.errors import MoveError
+from lemma_env.kernels.memory import StoredProblem, allocate, working_space
+from lemma_env.kernels.tables import tables_of
 from lemma_env.rules import RuleSet
 
 

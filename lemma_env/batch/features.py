@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lemma_env.batch import layout as c
-from lemma_env.batch.compiling import inlined, kernel
-from lemma_env.batch.matching import DOES_NOT_FIT
-from lemma_env.batch.memory import Memory, View, view
-from lemma_env.batch.pointers import Pointer, at, clear
 from lemma_env.batch.relations import describe_equation, describe_overlap, distance, squash
-from lemma_env.batch.rewriting import rewrite, towards
-from lemma_env.batch.tables import Tables
+from lemma_env.kernels.compiling import inlined, kernel
+from lemma_env.kernels.matching import DOES_NOT_FIT
+from lemma_env.kernels.memory import Memory, View, view
+from lemma_env.kernels.pointers import Pointer, at, clear
+from lemma_env.kernels.rewriting import rewrite, towards
+from lemma_env.kernels.tables import Tables
 
 
 @kernel("the features")

@@ -1,10 +1,10 @@
 """How the parts of a term relate to the parts of the target."""
 
 from lemma_env.batch import layout as c
-from lemma_env.batch.compiling import inlined
-from lemma_env.batch.memory import OPERATORS, View, is_binary
-from lemma_env.batch.pointers import Pointer, at, same
-from lemma_env.batch.rewriting import towards
+from lemma_env.kernels.compiling import inlined
+from lemma_env.kernels.memory import OPERATORS, View, is_binary
+from lemma_env.kernels.pointers import Pointer, at, same
+from lemma_env.kernels.rewriting import towards
 from lemma_env.terms.term import ABS, ADD, EQ, NEG
 from lemma_env.terms.tokens import FIRST_LETTER, FIRST_LITERAL
 

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from lemma_env import episode as game
 from lemma_env import seeding
-from lemma_env.batch.compiling import inlined, kernel
-from lemma_env.batch.matching import DOES_NOT_FIT, list_moves
-from lemma_env.batch.memory import Memory, measure, view
-from lemma_env.batch.pointers import Pointer, at, clear, copy, same
-from lemma_env.batch.rewriting import rewrite
-from lemma_env.batch.tables import Tables
+from lemma_env.kernels.compiling import inlined, kernel
+from lemma_env.kernels.matching import DOES_NOT_FIT, list_moves
+from lemma_env.kernels.memory import Memory, measure, view
+from lemma_env.kernels.pointers import Pointer, at, clear, copy, same
+from lemma_env.kernels.rewriting import rewrite
+from lemma_env.kernels.tables import Tables
 from lemma_env.terms.tokens import LARGE_SLOTS
 
 RUNNING, SOLVED, DEAD_END, OUT_OF_BUDGET, TOO_LARGE = map(

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from lemma_env.batch import features
 from lemma_env.batch.engine import Batch
 from lemma_env.batch.layout import layout_of
-from lemma_env.batch.memory import StoredProblem
 from lemma_env.batch.stepping import DRAW, KEEP, SKIP, Output
 from lemma_env.envs.sampling import Stream
 from lemma_env.envs.setup import Setup, reset_options
 from lemma_env.episode import ENDINGS
 from lemma_env.errors import MoveError, OptionError, quoted
+from lemma_env.kernels.memory import StoredProblem
 from lemma_env.options import whole_number
 from lemma_env.problems import Depth
 

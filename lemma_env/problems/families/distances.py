@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lemma_env.batch.compiling import inlined, kernel
-from lemma_env.batch.matching import DOES_NOT_FIT, list_moves
-from lemma_env.batch.memory import Memory, allocate, measure, view, working_space
-from lemma_env.batch.pointers import Pointer, at, copy, same
-from lemma_env.batch.rewriting import rewrite
-from lemma_env.batch.tables import Tables, tables_of
+from lemma_env.kernels.compiling import inlined, kernel
+from lemma_env.kernels.matching import DOES_NOT_FIT, list_moves
+from lemma_env.kernels.memory import Memory, allocate, measure, view, working_space
+from lemma_env.kernels.pointers import Pointer, at, copy, same
+from lemma_env.kernels.rewriting import rewrite
+from lemma_env.kernels.tables import Tables, tables_of
 from lemma_env.problems.families.family import Step
 from lemma_env.rules import RuleSet
 from lemma_env.rules.sizes import Sizes

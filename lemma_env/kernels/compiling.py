@@ -13,14 +13,17 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"_nrt": False, "nogil": True, "error_model": "numpy"}
 _NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_SOURCES = (
+    *("kernels/*.py", "batch/*.py", "terms/t*.py", "rules/cases.py", "verifier/claims.py"),
+    *("episode.py", "limits.py", "seeding.py"),
+)
 
 
 def _fingerprint() -> str:
     """Numba notices a change only in a kernel's own file, and these draw on several."""
     package = Path(__file__).parent.parent
-    sources = [*sorted(package.glob("batch/*.py")), package / "seeding.py", package / "episode.py"]
-    sources += [package / "terms" / "term.py", package / "terms" / "tokens.py"]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources if path.exists()))
+    sources = [path for pattern in _SOURCES for path in sorted(package.glob(pattern))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
     return digest.hexdigest()[:8]
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lemma_env.batch.compiling import inlined
-from lemma_env.batch.pointers import Pointer, at
+from lemma_env.kernels.compiling import inlined
+from lemma_env.kernels.pointers import Pointer, at
 from lemma_env.limits import MAX_PATTERN_NODES
 from lemma_env.terms.term import ABS, BINARY
 from lemma_env.terms.tokens import LARGE_SLOTS

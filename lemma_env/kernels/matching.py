@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from lemma_env.batch import tables as t
-from lemma_env.batch.arithmetic import OVERFLOW, UNDEFINED, compute, literal_value
-from lemma_env.batch.compiling import inlined
-from lemma_env.batch.memory import LEVELS, PLACES, View, is_binary
-from lemma_env.batch.pointers import Pointer, at, same
+from lemma_env.kernels import tables as t
+from lemma_env.kernels.arithmetic import OVERFLOW, UNDEFINED, compute, literal_value
+from lemma_env.kernels.compiling import inlined
+from lemma_env.kernels.memory import LEVELS, PLACES, View, is_binary
+from lemma_env.kernels.pointers import Pointer, at, same
 from lemma_env.terms.term import ABS, ADD, BRACES, DIV, EQ, MUL, NEG, NUM, VAR
 from lemma_env.terms.tokens import FIRST_LETTER, FIRST_LITERAL
 

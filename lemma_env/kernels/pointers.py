@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from lemma_env.batch.compiling import inlined
+from lemma_env.kernels.compiling import inlined
 
 Pointer = Any
 """Indexed like an array of its element type."""

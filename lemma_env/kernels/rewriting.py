@@ -1,11 +1,11 @@
 """Playing a move: the new term is spliced together in the episode's spare buffer."""
 
-from lemma_env.batch.arithmetic import OVERFLOW, compute
-from lemma_env.batch.compiling import inlined
-from lemma_env.batch.matching import DOES_NOT_FIT, bind
-from lemma_env.batch.memory import OPERATORS, PLACES, Memory, measure, spare_buffer, view
-from lemma_env.batch.pointers import Pointer, at, copy
-from lemma_env.batch.tables import Tables
+from lemma_env.kernels.arithmetic import OVERFLOW, compute
+from lemma_env.kernels.compiling import inlined
+from lemma_env.kernels.matching import DOES_NOT_FIT, bind
+from lemma_env.kernels.memory import OPERATORS, PLACES, Memory, measure, spare_buffer, view
+from lemma_env.kernels.pointers import Pointer, at, copy
+from lemma_env.kernels.tables import Tables
 from lemma_env.terms.term import BRACES, DIV, NEG, NUM, VAR
 from lemma_env.terms.tokens import (
     FIRST_LARGE,
