@@ -96,8 +96,11 @@ class Game:
         return self._arrive(problem.start, problem.target, steps, 0, None, problem.rules, seed)
 
     def restart(self, start: State, seed: int) -> State:
-        """What `start` would have been with another seed. It spares reading the problem again."""
-        return self._arrive(start.term, start.target, start.steps_left, 0, None, start.rules, seed)
+        """`start` again, from a first state in rule order. It spares listing the successors."""
+        moves = list(start.moves)
+        if len(moves) > 1 and self.order == "shuffled":
+            shuffle(moves, seed, 0)
+        return tuple.__new__(State, (*start[:2], tuple(moves), *start[3:-1], seed))
 
     def play(self, state: State, move: Move | None) -> State:
         """The state after one of `state.moves`. None spends a step and changes nothing."""

@@ -30,11 +30,11 @@ class Stream(NamedTuple):
         self, pool: Sequence[int], cycle: bool, problem: int | None
     ) -> tuple["Stream", int, int]:
         """The stream after one more episode, that episode's problem, and its seed."""
-        key, cursor, begun = self
+        key, cursor, begun = self.key, self.cursor, self.begun
         bits = mix(key + (begun + 1) * GOLDEN)
         if problem is None and cycle:
             problem = pool[cursor % len(pool)]
             cursor = (cursor + 1) & MASK
         elif problem is None:
             problem = pool[(bits >> 32) * len(pool) >> 32]
-        return Stream(key, cursor, begun + 1), problem, mix(bits)
+        return tuple.__new__(Stream, (key, cursor, begun + 1)), problem, mix(bits)

@@ -1,7 +1,7 @@
 """The keyword arguments that the single env and the vector env share, checked and worked out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -76,10 +76,11 @@ class Setup:
         for problem in self.problems:
             budget.of(problem)
         self.game = Game(budget, options.order, *self._sizes(options), MAX_TOKEN_NUMBER)
+        self._unshuffled = replace(self.game, order="rules")
         # Built-in problems fit the default sizes. Others are tried now, and not in mid-training.
         if not self.problems.built_in or options.max_moves or options.max_nodes:
             for index in range(len(self.problems)):
-                self.start(index, 0)
+                self.start(index)
 
     def _sizes(self, options: Options) -> tuple[int, int]:
         problems, largest = self.problems, 0
@@ -104,8 +105,9 @@ class Setup:
                 raise LimitError(f"it has a term of {size:,} nodes, but max_nodes is {room:,}")
         return tokens
 
-    def start(self, index: int, seed: int) -> tuple[State, Tokens]:
-        tokens, state = self.tokens(index), self.game.start(self.problems[index], seed)
+    def start(self, index: int) -> tuple[State, Tokens]:
+        """A problem's first state, in rule order, and its tokens."""
+        tokens, state = self.tokens(index), self._unshuffled.start(self.problems[index])
         if state.ending:
             raise LimitError(
                 f"problem {self.problems[index].id}: its start has more successors than max_moves "

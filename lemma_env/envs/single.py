@@ -19,7 +19,7 @@ from lemma_env.rules import Move
 if TYPE_CHECKING:
     from lemma_env.batch.describer import Describer
 
-_INT16, _INT32 = np.dtype(np.int16), np.dtype(np.int32)
+_INT16 = np.dtype(np.int16)
 _KEPT_NODES = 500_000
 """Of the starts and targets that one env keeps parsed."""
 
@@ -67,7 +67,7 @@ class LemmaEnv(gymnasium.Env[Any, Any]):
         self._pool = setup.pool(None)
         self._stream = Stream.seeded(None)
         self._now: EnvState | None = None
-        self._starts: dict[int, tuple[State, Tokens]] = {}
+        self._starts: dict[int, EnvState] = {}
         self._kept_nodes = 0
         self._describer: Describer | None = None
         if setup.features:
@@ -79,12 +79,16 @@ class LemmaEnv(gymnasium.Env[Any, Any]):
     def _make_blanks(self) -> None:
         # Copying a ready array is the quickest way to a fresh one.
         self._no_slots = np.zeros(self.max_moves, np.int16)
-        self._padding = bytes(2 * self.max_nodes)
+        self._one_number = np.zeros(1, np.int32)
+        self._padded_target = b"", self._padded(b"")
         ones_then_zeros = np.repeat(np.array([1, 0], np.int8), self.max_moves)
         self._masks = [
             ones_then_zeros[self.max_moves - count :][: self.max_moves]
             for count in range(self.max_moves + 1)
         ]
+
+    def _padded(self, tokens: bytes) -> NDArray[np.int16]:
+        return np.frombuffer(bytearray(tokens).ljust(2 * self.max_nodes, b"\0"), _INT16)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_starts": {}, "_kept_nodes": 0, "_masks": None}
@@ -104,21 +108,22 @@ class LemmaEnv(gymnasium.Env[Any, Any]):
             self._stream = Stream.seeded(seed)
             super().reset(seed=int(seed))
         self._stream, index, episode_seed = self._stream.next(self._pool, self.setup.cycle, chosen)
-        start, tokens = self._starts.get(index) or self._load(index)
-        state = self.setup.game.restart(start, episode_seed)
-        self._now = EnvState(state, tokens, self.problems[index])
-        return self._observe(self._now, False)
+        start = self._starts.get(index) or self._load(index)
+        state = self.setup.game.restart(start.state, episode_seed)
+        self._now = now = tuple.__new__(EnvState, (state, start.tokens, start.problem))
+        return self._observe(now, False)
 
-    def _load(self, index: int) -> tuple[State, Tokens]:
+    def _load(self, index: int) -> EnvState:
         if self._kept_nodes > _KEPT_NODES:
             self._starts.clear()
             self._kept_nodes = 0
-        start, tokens = self._starts[index] = self.setup.start(index, 0)
-        self._kept_nodes += start.term.size + start.target.size
-        return start, tokens
+        start = self._starts[index] = EnvState(*self.setup.start(index), self.problems[index])
+        self._kept_nodes += start.state.term.size + start.state.target.size
+        return start
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        before, tokens, problem = self._now or self.get_state()
+        now = self._now or self.get_state()
+        before, tokens = now.state, now.tokens
         try:
             slot = as_index(action)
         except TypeError:
@@ -130,18 +135,24 @@ class LemmaEnv(gymnasium.Env[Any, Any]):
                 f"an action is a whole number from 0 to {self.max_moves - 1}, not {quoted(action)}"
             )
         game = self.setup.game
-        state = game.play(before, move_in_slot(before.moves, slot, self.setup.illegal))
+        illegal = slot >= len(before.moves)
+        move = (
+            move_in_slot(before.moves, slot, self.setup.illegal) if illegal else before.moves[slot]
+        )
+        state = game.play(before, move)
         if state.last_move is not None:
             try:
                 tokens = tokenising.after(tokens, state.last_move)
             except LimitError:
                 state = game.overflow(before)
-        self._now = now = tuple.__new__(EnvState, (state, tokens, problem))
-        observation, info = self._observe(now, slot >= len(before.moves))
-        return observation, state.reward, state.ending != "", False, info
+        self._now = now = tuple.__new__(EnvState, (state, tokens, now.problem))
+        observation, info = self._observe(now, illegal)
+        if state.ending:
+            return observation, state.reward, True, False, info
+        return observation, 0.0, False, False, info
 
     def _observe(self, now: EnvState, illegal: bool) -> tuple[Any, dict[str, Any]]:
-        state, (term, target, legend), problem = now
+        state, tokens, problem = now.state, now.tokens, now.problem
         mask = self._masks[len(state.moves)]
         info = {
             "action_mask": mask.copy(),
@@ -152,6 +163,7 @@ class LemmaEnv(gymnasium.Env[Any, Any]):
             "depth": problem.construction_depth or 0,
         }
         if self._describer is not None:
+            term, target, legend = tokens
             vector = self._describer.describe(state, term, target, legend.numbers, self.max_moves)
             return vector, info
         rules, positions = self._no_slots.copy(), self._no_slots.copy()
@@ -159,13 +171,17 @@ class LemmaEnv(gymnasium.Env[Any, Any]):
             rules[slot] = move.case.rule_number
             if move.index:
                 positions[slot] = move.index
+        steps_left = self._one_number.copy()
+        steps_left[0] = state.steps_left
+        if self._padded_target[0] is not tokens.target:
+            self._padded_target = tokens.target, self._padded(tokens.target)
         observation = {
             "action_mask": mask.copy(),
-            "current": np.frombuffer(bytearray(term + self._padding[len(term) :]), _INT16),
+            "current": self._padded(tokens.term),
             "position": positions,
             "rule": rules,
-            "steps_left": np.array((state.steps_left,), _INT32),
-            "target": np.frombuffer(bytearray(target + self._padding[len(target) :]), _INT16),
+            "steps_left": steps_left,
+            "target": self._padded_target[1].copy(),
         }
         return observation, info
 

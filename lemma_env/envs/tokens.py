@@ -27,17 +27,18 @@ def tokens_of(term: Term, target: Term) -> Tokens:
 
 def after(tokens: Tokens, move: Move) -> Tokens:
     """The tokens once `move` is played. Raises LimitError if a new number has no token."""
-    old, target, legend = tokens
-    matched, checks = move.matched, move.case.checks
-    new = old[: 2 * move.index]
+    old, legend = tokens.term, tokens.legend
+    matched, checks, index = move.matched, move.case.checks, move.index
+    new = old[: 2 * index]
     pending = [move.replacement]
-    for op, place, _ in move.case.pieces:
-        part = pending.pop()
+    for piece in move.case.pieces:
+        part, op = pending.pop(), piece.op
         if op == VAR:
-            start = move.index
+            start, place = index, piece.content
             while place:
-                place, operand, _op, _value, _twin = checks[place - 1]
-                start += 1 + matched[place].args[0].size if operand else 1
+                check = checks[place - 1]
+                place = check.parent
+                start += 1 + matched[place].args[0].size if check.operand else 1
             new += old[2 * start : 2 * (start + part.size)]
         elif op < BRACES:
             new += _OPERATORS[op]
@@ -45,5 +46,6 @@ def after(tokens: Tokens, move: Move) -> Tokens:
         else:
             number, legend = encode(part, legend)
             new += number.tobytes()
-    new += old[2 * (move.index + matched[0].size) :]
-    return tuple.__new__(Tokens, (new, target, legend))
+    if index:
+        new += old[2 * (index + matched[0].size) :]
+    return tuple.__new__(Tokens, (new, tokens.target, legend))

@@ -11,7 +11,7 @@ from lemma_env.options import one_of, whole_number
 from lemma_env.problems import Depth, Problem, ProblemsLike, load_problems
 from lemma_env.problems.generation import TRAINING_SETS
 from lemma_env.rules import BUILT_IN, RulesLike, load_rules
-from lemma_env.rules.loading import _proved
+from lemma_env.rules.loading import proved_rules
 from lemma_env.seeding import Draws, seed_from
 
 MODES = ("step", "plan")
@@ -85,7 +85,7 @@ class Task:
         row = record["problem"]
         name, text = row.get("rule_set") or "lemma", record.get("rules_text")
         if isinstance(text, str):
-            rules = _proved(text, str(name))
+            rules = proved_rules(text, str(name))
         else:
             rules = load_rules(one_of("rule_set", name, BUILT_IN))
         if rules.digest != record.get("rules_sha256"):

@@ -1,7 +1,7 @@
 """One case of a rule: a line of a rule file, laid out for matching and rewriting."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lemma_env.rules.arithmetic import Formula, compute, formula_of
 from lemma_env.terms import Term
@@ -78,6 +78,9 @@ class Case:
         self.places: dict[str, int] = {}
         self.checks = self._checks()
         self.pieces = self._pieces()
+        # Python unpacks a plain tuple several times as fast as a named one.
+        self._plain_checks: tuple[Any, ...] = tuple(map(tuple, self.checks))
+        self._plain_pieces: tuple[Any, ...] = tuple(map(tuple, reversed(self.pieces)))
         self.shape_guards = tuple((kind, self.places[name], want) for kind, name, want in shapes)
         self.number_guards = tuple(
             (relation, formula_of(term, self.places))
@@ -123,10 +126,23 @@ class Case:
             return op == NUM or place.value not in self.literals
         return place.op == op
 
+    def fits_outline(self, term: Term) -> bool:
+        """Whether the operators of `term`, down to its operands' operands, allow a match."""
+        seen = {0: (term, 0)}
+        for place, (parent, operand, op, _, twin) in enumerate(self.checks, 1):
+            if parent in seen and seen[parent][1] < 2:
+                part = seen[parent][0].args[operand]
+                if (op and part.op != op) or (
+                    twin and twin in seen and seen[twin][0].op != part.op
+                ):
+                    return False
+                seen[place] = part, seen[parent][1] + 1
+        return True
+
     def match(self, term: Term, max_number: int) -> list[Term] | None:
         """The subterm at each place, if `term`, whose root is known to fit, meets the case."""
         matched = [term]
-        for parent, operand, op, value, twin in self.checks:
+        for parent, operand, op, value, twin in self._plain_checks:
             part = matched[parent].args[operand]
             if op and (part.op != op or (value is not None and part.value != value)):
                 return None
@@ -144,8 +160,10 @@ class Case:
 
     def build(self, matched: Sequence[Term], max_number: int) -> Term:
         """The right pattern, filled in."""
+        if self.right.op == VAR:
+            return matched[self.pieces[0].content]
         stack: list[Term] = []
-        for op, content, formula in reversed(self.pieces):
+        for op, content, formula in self._plain_pieces:
             if op == VAR:
                 stack.append(matched[content])
             elif op == NUM:

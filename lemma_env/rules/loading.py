@@ -25,7 +25,7 @@ def load_rules(rules: RulesLike = "lemma") -> RuleSet:
         return rules
     if isinstance(rules, str) and rules in BUILT_IN:
         return _built_in(rules)
-    return _proved(rule_file_text(rules), os.fspath(rules))
+    return proved_rules(rule_file_text(rules), os.fspath(rules))
 
 
 def successors(term: Term | str, rules: RulesLike = "lemma") -> list[Move]:
@@ -57,7 +57,7 @@ def _built_in(name: str) -> RuleSet:
 
 
 @lru_cache(maxsize=16)
-def _proved(text: str, name: str) -> RuleSet:
+def proved_rules(text: str, name: str) -> RuleSet:
     rules = read_rules(text, name)
     prove(rules)
     return rules

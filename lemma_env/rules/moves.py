@@ -53,7 +53,7 @@ class Move:
     def result(self) -> Term:
         """The whole term after the move."""
         if not self.index:
-            return self.replacement
+            return self._replacement or self.replacement
         if self._result is None:
             self._result = replace_at(self.source, self.position, self.replacement)
         return self._result

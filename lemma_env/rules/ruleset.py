@@ -14,6 +14,8 @@ from lemma_env.terms.term import EQ, VAR, variables
 Signature = tuple[int, int, int]
 """The operators of a node and of its operands, with 0 for an operand that it lacks."""
 
+_MAX_SHORTLISTS = 50_000
+
 
 class RuleSet:
     """Rules in order, each with its cases, and how far below the root they apply.
@@ -32,6 +34,7 @@ class RuleSet:
             case.rule_number = numbers[case.rule]
         self.cases = tuple(sorted(cases, key=lambda case: case.rule_number))
         self._candidates: dict[Signature, tuple[Case, ...]] = {}
+        self._shortlists: dict[tuple[int, int, int], tuple[Case, ...]] = {}
 
     def __repr__(self) -> str:
         return f"<RuleSet {self.name}: {len(self.rule_names)} rules>"
@@ -77,6 +80,15 @@ class RuleSet:
             )
         return found
 
+    def _shortlist(self, key: tuple[int, int, int], term: Term) -> tuple[Case, ...]:
+        """The candidates that are left for any term with the top three levels of this one."""
+        if len(self._shortlists) >= _MAX_SHORTLISTS:
+            self._shortlists.clear()
+        signature = (term.op, term.args[0].op, term.args[1].op if len(term.args) == 2 else 0)
+        cases = tuple(case for case in self.candidates(signature) if case.fits_outline(term))
+        self._shortlists[key] = cases
+        return cases
+
     def successors(self, term: Term, max_number: int = MAX_NUMBER) -> list[Move]:
         """The moves from `term`: by position in prefix order, then in the order of the rules."""
         moves: list[Move] = []
@@ -87,9 +99,10 @@ class RuleSet:
             left = part.args[0]
             right = part.args[1] if len(part.args) == 2 else None
             if part.op != EQ or not index:
-                signature = (part.op, left.op, right.op if right else 0)
+                key = (part.op, left.outline, right.outline if right else 0)
+                cases = self._shortlists.get(key)
                 settled = 0
-                for case in self._candidates.get(signature) or self.candidates(signature):
+                for case in self._shortlist(key, part) if cases is None else cases:
                     if case.rule_number != settled and (matched := case.match(part, max_number)):
                         settled = case.rule_number
                         if not case.may_keep_term or case.build(matched, max_number) != part:

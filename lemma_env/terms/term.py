@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ Position = tuple[int, ...]
 
 
 class _Draft:
-    __slots__ = ("args", "digest", "op", "size", "value")
+    __slots__ = ("args", "digest", "natural", "op", "outline", "size", "value")
 
     op: int
     args: tuple[Term, ...]
@@ -32,6 +32,10 @@ class _Draft:
     size: int
     """Nodes, counting a shared subterm each time it occurs."""
     digest: int
+    outline: int
+    """The operators of the node and of its operands, five bits each."""
+    natural: bool
+    """Whether it is built from literals, `+` and `*` alone."""
 
 
 class Term(_Draft):
@@ -80,7 +84,9 @@ class Term(_Draft):
         return _from_rows, (rows,)
 
 
-def _make(op: int, args: tuple[Term, ...], value: Any, size: int, digest: int) -> Term:
+def _make(
+    op: int, args: tuple[Term, ...], value: Any, size: int, digest: int, natural: bool
+) -> Term:
     # Filling a draft and then freezing it is three times as fast as object.__setattr__.
     draft = _Draft()
     draft.op = op
@@ -88,26 +94,29 @@ def _make(op: int, args: tuple[Term, ...], value: Any, size: int, digest: int) -
     draft.value = value
     draft.size = size
     draft.digest = digest
+    draft.outline = op | args[0].op << 5 | args[-1].op << 10 if args else op
+    draft.natural = natural
     draft.__class__ = Term
-    return cast("Term", draft)
+    return draft  # type: ignore[return-value]
 
 
 def node(op: int, left: Term, right: Term | None = None) -> Term:
     """The operator `op` on one or two operands."""
     if right is None:
-        return _make(op, (left,), None, left.size + 1, hash((op, left.digest)))
+        return _make(op, (left,), None, left.size + 1, hash((op, left.digest)), False)
     digest = hash((op, left.digest, right.digest))
-    return _make(op, (left, right), None, left.size + right.size + 1, digest)
+    natural = left.natural and right.natural and op in (ADD, MUL)
+    return _make(op, (left, right), None, left.size + right.size + 1, digest, natural)
 
 
 def literal(value: int) -> Term:
     """A non-negative integer."""
-    return _make(NUM, (), value, 1, hash((NUM, value)))
+    return _make(NUM, (), value, 1, hash((NUM, value)), True)
 
 
 def variable(name: str) -> Term:
     # A str's own hash changes from one process to the next.
-    return _make(VAR, (), name, 1, hash((VAR, zlib.crc32(name.encode()))))
+    return _make(VAR, (), name, 1, hash((VAR, zlib.crc32(name.encode()))), False)
 
 
 def number(value: int | Fraction) -> Term:
@@ -196,8 +205,7 @@ def variables(*terms: Term) -> list[str]:
 
 
 def is_natural(term: Term) -> bool:
-    """Whether `term` is built from literals, `+` and `*` alone."""
-    return all(part.op in (NUM, ADD, MUL) for part in walk(term))
+    return term.natural
 
 
 def subterm(term: Term, position: Position) -> Term:

@@ -92,7 +92,7 @@ def test_the_step_check_catches_a_broken_matcher(monkeypatch):
     for case in LEMMA.cases:
         if case.rule == "algebra::factor_common":
             forgetful = tuple(check._replace(twin=0) for check in case.checks)
-            monkeypatch.setattr(case, "checks", forgetful)
+            monkeypatch.setattr(case, "_plain_checks", forgetful)
     row = {"input": "2 * x + 3 * y", "expected": "2 * (x + y)"}
     claimed = load_problems([row | {"reference_rules": ["algebra::factor_common"]}])
     assert "the verifier rejects algebra::factor_common" in validate(claimed).faults[0]
