@@ -8,7 +8,7 @@ import lemma_env
 from lemma_env.training import CurriculumCallback, LemmaVecEnv
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--steps", type=int, default=300_000)
+parser.add_argument("--steps", type=int, default=100_000)
 parser.add_argument("--seed", type=int, default=0)
 options = parser.parse_args()
 

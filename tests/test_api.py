@@ -74,8 +74,8 @@ def test_importing_and_help_load_nothing_heavy():
 def test_every_command_has_help_with_an_example_that_parses():
     parser = cli._parser()
     for name in cli.COMMANDS:
-        example = import_module(f"lemma_env.cli.{name}").EXAMPLE
-        assert parser.parse_args(shlex.split(example)[1:]).command == name
+        for example in import_module(f"lemma_env.cli.{name}").EXAMPLE.split("or: "):
+            assert parser.parse_args(shlex.split(example)[1:]).command == name
 
 
 if __name__ == "__main__":

@@ -151,7 +151,7 @@ class Experiments:
         """The ablation's models. Those that the folder lacks are trained."""
         family = self.problems.rules.name
         for seed in SEEDS:
-            settings = RECIPES[family] | {"use_target": use_target, "seed": seed}
+            settings: dict[str, Any] = RECIPES[family] | {"use_target": use_target, "seed": seed}
             path = self.folder / f"{family}-{'' if use_target else 'no-target-'}{seed}.safetensors"
             if not path.exists():
                 from lemma_env.training import train

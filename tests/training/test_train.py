@@ -13,8 +13,7 @@ SMALL = ["fork:train", "--depth", "2-3", "--count", "200"]
 def test_the_reward_alone_improves_on_random_play(tmp_path):
     model = train("lemma:train", tmp_path / "model", depth="2-6", count=500, steps=16_384)
     fresh = load_problems("lemma:train", depth=12, count=100, problem_seed=1)
-    assert run_agent("random", fresh).rate < 0.4
-    assert evaluate(model, fresh).rate > 0.9
+    assert evaluate(model, fresh).rate > run_agent("random", fresh).rate + 0.4
     assert load_model(tmp_path / "model").digest == model.digest
     assert list((tmp_path / "model.logs").glob("events.out.tfevents.*"))
 

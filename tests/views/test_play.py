@@ -2,9 +2,11 @@ import io
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -188,12 +190,18 @@ def test_leaving_a_real_terminal_restores_it(key, status):
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "lemma_env", "play", *OWN]
     ends = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    with subprocess.Popen(command, env=os.environ | {"TERM": "xterm"}, **ends) as process:
+    # A shell starts background jobs with SIGINT ignored, and the game would inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    variables = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, env=variables, preexec_fn=listen, **ends) as process:
         os.close(theirs)
 
         def read_until(ending):
             seen = b""
             while ending not in seen:
+                if not select.select([ours], [], [], 60)[0]:
+                    process.kill()
+                    pytest.fail(f"the game fell silent after {seen}")
                 seen += os.read(ours, 4096)
             return seen
 
