@@ -91,12 +91,12 @@ def growth(rounds: int) -> dict[str, Any]:
         timers: dict[Any, Timer] = {}
         nodes, text = [], []
         for depth in GROWTH_DEPTHS:
-            problems = load_problems(f"{family}:train", depth=depth, count=8)
+            problems = load_problems(f"{family}:train", depth=depth, count=4)
             nodes.append(sum(problem.start.size for problem in problems))
             text.append(sum(map(len, (str(problem.to_row()) for problem in problems))))
             env = gymnasium.make("Lemma-v0", problems=problems, sampling="cycle")
             envs = gymnasium.make_vec("Lemma-v0", ENVS, problems=problems)
-            timers["single_step", depth] = plays.record_single(env, plays.reference(env), 8 * depth)
+            timers["single_step", depth] = plays.record_single(env, plays.reference(env), 4 * depth)
             timers["batch_step", depth] = plays.record_vector(envs, plays.reference(envs), 100)
             timers["validation", depth] = _validation(problems)
         rates = interleave(timers, rounds, f"growth of {family}")

@@ -6,6 +6,7 @@ cost does not depend on the size of the terms. Both terms are taken to be define
 """
 
 from fractions import Fraction
+from operator import attrgetter
 
 from lemma_env.terms import Term
 from lemma_env.terms import term as ops
@@ -18,6 +19,7 @@ _ONE: Polynomial = {_CONSTANT: 1}
 _MAX_PRODUCTS = 4_000
 _MAX_EXPONENT = 64
 _MAX_BITS = 20_000
+_size = attrgetter("size")
 
 
 class _TooHardError(Exception):
@@ -45,9 +47,9 @@ def _converge(before: Term, after: Term, openings: int, up_to_a_factor: bool) ->
             closed = [part for part in in_old | in_new if part.args and part not in opaque]
             if not closed:
                 break
-            part = max(
-                closed, key=lambda each: (each not in in_old or each not in in_new, each.size)
-            )
+            one_sided = [part for part in closed if part not in in_old or part not in in_new]
+            # Once both sides have the same parts, what still differs is a factor such as 2 * 3.
+            part = max(one_sided, key=_size) if one_sided else min(closed, key=_size)
             quotient = _open(part)
             if quotient is None:
                 opaque.add(part)

@@ -88,6 +88,11 @@ def test_every_successor_on_a_random_walk_passes_the_step_check(family):
     assert checked > 30
 
 
+def test_every_step_of_the_deepest_fork_problem_is_proved_without_sampling():
+    found = validate(load_problems("fork:train", depth=1_280, count=1))
+    assert (found.faults, found.verdicts) == ([], {"proved": 1_280})
+
+
 def test_the_step_check_catches_a_broken_matcher(monkeypatch):
     for case in LEMMA.cases:
         if case.rule == "algebra::factor_common":
