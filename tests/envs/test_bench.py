@@ -1,0 +1,40 @@
+"""What `bench` plays and reports. No speed is asserted."""
+
+import json
+
+import gymnasium as gym
+import pytest
+
+from lemma_env.bench import plays, speed
+from lemma_env.cli import main
+from lemma_env.reports.benchmarks import AS_TEXT
+
+
+@pytest.mark.parametrize("chooser", ["random", "reference"])
+def test_timed_play_is_legal_and_the_references_wins(chooser):
+    envs = gym.make_vec("lemma_env:Lemma-v0", 16, problems="fork", depth=8, illegal="raise")
+    choose = plays.reference(envs) if chooser == "reference" else plays.random_legal()
+    observation, info = envs.reset(seed=0)
+    solved = 0
+    for _ in range(18):
+        observation, rewards, _, _, info = envs.step(choose(observation, info))
+        solved += rewards.sum()
+    assert solved == (32 if chooser == "reference" else 0)
+
+
+def test_a_ratio_is_of_the_slower_play_and_the_same_rounds():
+    rates = {"peer": [10, 20, 40], ("x", "random"): [5, 10, 40], ("x", "reference"): [9, 18, 36]}
+    assert speed._row(rates, "x") == {"random": 10, "reference": 18, "ratio": 0.5}
+
+
+def test_the_command_reports_each_set(monkeypatch, capsys):
+    monkeypatch.setattr(speed, "_BATCH_STEPS", 5)
+    monkeypatch.setattr(speed, "_SINGLE_STEPS", 50)
+    parts = ["batch", "single"]
+    assert (
+        main(["bench", "--only", *parts, "--problems", "shallow", "--rounds", "1", "--json"]) == 0
+    )
+    measured = json.loads(capsys.readouterr().out)
+    for part in parts:
+        assert set(measured[part]["sets"]["shallow"]) >= {"random", "reference", "ratio"}
+        assert "| shallow |" in AS_TEXT[part](measured[part])
