@@ -209,7 +209,11 @@ def test_leaving_a_real_terminal_restores_it(key, status):
         os.write(ours, b"distribute\n")
         read_until(b"\n> ")
         if key == "Ctrl-C":
-            process.send_signal(signal.SIGINT)
+            # Python's readline misses a signal that comes between its prompt and its wait.
+            for _ in range(3):
+                process.send_signal(signal.SIGINT)
+                if select.select([ours], [], [], 5)[0]:
+                    break
         else:
             os.write(ours, b"\x04")
         assert b"\x1b[?1049lyour problem: stopped" in read_until(b"moves: algebra::distribute")
