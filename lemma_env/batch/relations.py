@@ -2,8 +2,9 @@
 
 from lemma_env.batch import layout as c
 from lemma_env.kernels.compiling import inlined
+from lemma_env.kernels.matching import same_subterm
 from lemma_env.kernels.memory import OPERATORS, View, is_binary
-from lemma_env.kernels.pointers import Pointer, at, same
+from lemma_env.kernels.pointers import Pointer, at
 from lemma_env.kernels.rewriting import towards
 from lemma_env.terms.term import ABS, ADD, EQ, NEG
 from lemma_env.terms.tokens import FIRST_LETTER, FIRST_LITERAL
@@ -32,21 +33,13 @@ def distance(term: View, target: View) -> int:
 
 
 @inlined
-def _equal(term: View, index: int, other: View, other_index: int) -> bool:
-    size = term.sizes[index]
-    if size != other.sizes[other_index]:
-        return False
-    return same(at(term.tokens, index), at(other.tokens, other_index), size)
-
-
-@inlined
 def _find(term: View, index: int, target: View) -> int:
     """Where the subterm at `index` first occurs in the target."""
     size, there = term.sizes[index], 0
     while there < target.sizes[0]:
         if target.sizes[there] > size:
             there += 1
-        elif _equal(term, index, target, there):
+        elif same_subterm(term, index, target, there):
             return there
         else:
             there += target.sizes[there]
@@ -71,7 +64,7 @@ def describe_overlap(term: View, result: View, index: int, target: View, columns
         there += 1 if operand == here + 1 else 1 + target.sizes[there + 1]
         here = operand
     columns[c.PART_IN_PLACE] = 1 if term.tokens[index] == target.tokens[there] else -1
-    columns[c.RESULT_IN_PLACE] = _equal(result, index, target, there)
+    columns[c.RESULT_IN_PLACE] = same_subterm(result, index, target, there)
     columns[c.OPERATOR_IN_PLACE] = result.tokens[index] == target.tokens[there]
 
 
@@ -165,7 +158,7 @@ def _compare(term: View, operands: Pointer, target: View, wanted: int, columns: 
     for layer in range(c.LAYERS):
         operand, own = operands[layer], at(columns, layer * c.COMPARISONS)
         if operand != _NOWHERE:
-            own[0] = _equal(term, operand, target, wanted)
+            own[0] = same_subterm(term, operand, target, wanted)
             for node in range(operand, operand + min(term.sizes[operand], _NODES_COMPARED)):
                 if term.tokens[node] == target.tokens[first]:
                     own[1] = 1

@@ -80,18 +80,18 @@ def bind(rows: Any, case: Any, term: View, index: int, space: Pointer) -> bool:
                 return False
             if kind == t.THIS_LITERAL and literal_value(term, cursor) != check["value"]:
                 return False
-        if check["place"] and not _same_subterm(term, cursor, places[check["place"]]):
+        if check["place"] and not same_subterm(term, cursor, term, places[check["place"]]):
             return False
         cursor += sizes[cursor]
     return True
 
 
 @inlined
-def _same_subterm(term: View, first: int, second: int) -> bool:
-    size = term.sizes[first]
-    return bool(
-        size == term.sizes[second] and same(at(term.tokens, first), at(term.tokens, second), size)
-    )
+def same_subterm(term: View, index: int, other: View, other_index: int) -> bool:
+    size = term.sizes[index]
+    if size != other.sizes[other_index]:
+        return False
+    return same(at(term.tokens, index), at(other.tokens, other_index), size)
 
 
 @inlined
@@ -164,7 +164,7 @@ def _changes(rows: Any, case: Any, term: View, index: int, space: Pointer) -> in
         elif kind != VAR:
             cursor = _past_operator(term, cursor, kind)
         elif cursor >= 0:
-            kept = _same_subterm(term, cursor, space[PLACES + piece["place"]])
+            kept = same_subterm(term, cursor, term, space[PLACES + piece["place"]])
             cursor = cursor + term.sizes[cursor] if kept else -1
     return YES if cursor < 0 else NO
 
